@@ -1,0 +1,28 @@
+"""The `calib` command. Each command imports the library inside its body, so that `--help` answers at once."""
+
+import sys
+
+import typer
+
+from calib.errors import InputError, UserCodeError
+
+app = typer.Typer(
+    help="Measure the Type I error and power of tests that compare learning algorithms, and apply those tests.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _group() -> None:
+    pass
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, UserCodeError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

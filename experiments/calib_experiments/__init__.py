@@ -1,0 +1,1 @@
+"""Shipped studies: one folder each, built on the public names of `calib`."""

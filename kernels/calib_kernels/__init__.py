@@ -1,0 +1,1 @@
+"""Jitted loops on plain arrays. This package imports NumPy and Numba only."""
