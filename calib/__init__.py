@@ -8,6 +8,14 @@ from typing import Any
 
 _MODULES = {
     "errors": ["InputError", "UserCodeError"],
+    "significance.bayesian": ["bayesian_t"],
+    "significance.extra_splits": ["conservative_z", "corrected_pseudo_bootstrap", "pseudo_bootstrap"],
+    "significance.halvings": ["blocked_t", "f_5x2cv", "t_5x2cv"],
+    "significance.per_example": ["holdout_z", "nested_cv", "wald_cv"],
+    "significance.resampled": ["corrected_kfold_t", "corrected_t", "kfold_t", "resampled_t"],
+    "significance.result": ["TestResult", "from_standard_error"],
+    "significance.right_or_wrong": ["mcnemar", "two_proportions"],
+    "significance.split_half": ["sharp"],
 }
 _HOME = {name: module for module, names in _MODULES.items() for name in names}
 __all__ = sorted(_HOME)

@@ -1,0 +1,141 @@
+"""Two learners' scores, checked and paired into the advantage of `a`."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.errors import InputError
+from calib.significance.result import ROUNDING, Batch, StandardErrorResult
+
+LARGEST_SCORE = 1e100  # squares of scores, and their sums, must stay finite
+
+
+def as_scores(values: ArrayLike, key: str) -> NDArray[Any]:
+    """A list, array, or pandas or Arrow column as a numeric array, without a copy where it already is one."""
+    try:
+        scores = np.asarray(values.filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values)
+        if scores.dtype.kind in "OUST":
+            scores = scores.astype(np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{key} should be an array of numbers with none missing: {error}") from None
+    if scores.dtype.kind not in "biuf" or scores.ndim == 0:
+        raise InputError(f"{key} has shape {scores.shape} and type {scores.dtype}; it should be an array of numbers")
+    return scores
+
+
+def check_same_shape(a: NDArray[Any], b: NDArray[Any], keys: tuple[str, str] = ("a", "b")) -> None:
+    """Refuse scores that cannot be paired one to one."""
+    if a.shape != b.shape:
+        raise InputError(
+            f"{keys[0]} has shape {a.shape} and {keys[1]} has shape {b.shape}: unequal lengths cannot be paired"
+        )
+
+
+def refuse_first(values: NDArray[Any], bad: NDArray[np.bool_], key: str, valid: str) -> None:
+    """Raise for the first entry of `values` that is marked `bad`, if there is one."""
+    if bad.any():
+        index = np.unravel_index(np.argmax(bad), bad.shape)
+        raise InputError(f"{key}[{', '.join(map(str, index))}] = {values[index]}: {valid}")
+
+
+def check_finite(scores: NDArray[Any], key: str) -> None:
+    """Refuse a missing or infinite score, naming its position."""
+    refuse_first(scores, ~np.isfinite(scores), key, "a score is missing or infinite; each should be a finite number")
+    refuse_first(scores, np.abs(scores) > np.float64(LARGEST_SCORE), key, f"should be at most {LARGEST_SCORE} in size")
+
+
+def check_count(key: str, value: Any, least: int) -> None:
+    """Refuse anything but a whole number of at least `least`."""
+    if not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{key} = {value!r}: should be a whole number, {least} or more")
+
+
+def size_ratio(n_train: float | None, n_test: float | None) -> float:
+    """n_test / n_train, checked."""
+    sizes = []
+    for key, size in (("n_train", n_train), ("n_test", n_test)):
+        if not isinstance(size, Real) or not 0 < float(size) < np.inf:
+            raise InputError(f"{key} = {size!r}: should be a number of rows, above 0")
+        sizes.append(float(size))
+    return sizes[1] / sizes[0]
+
+
+def mean_and_squares(values: NDArray[np.float64]) -> tuple[Batch, Batch]:
+    """The mean over the last axis, and the sum of squared deviations from it."""
+    mean = np.add.reduce(values, axis=-1) / values.shape[-1]
+    deviations = values - mean[..., None]
+    return mean, np.add.reduce(np.square(deviations, out=deviations), axis=-1)
+
+
+@dataclass(frozen=True)
+class Differences:
+    """The advantage of `a` per split or example, or the raw scores of one learner."""
+
+    values: NDArray[np.float64]  # C order, so that a sum over the last axis does not depend on the batch
+    rounding: Batch  # a spread this small comes from rounding the scores
+    a: NDArray[Any]
+    b: NDArray[Any] | None
+
+    def flat(self) -> NDArray[np.float64]:
+        """The values with all of one test's axes as one."""
+        batch = np.shape(self.rounding)
+        return self.values.reshape(*batch, int(np.prod(self.values.shape[len(batch) :])))
+
+    def fields(self, estimate: Batch, variance: Batch, factor: float = 1.0) -> dict[str, Any]:
+        """The fields of a `StandardErrorResult` whose squared standard error is `factor` x `variance`."""
+        degenerate = variance <= self.rounding**2
+        return {
+            "estimate": estimate,
+            "mean_difference": estimate,
+            "standard_error": np.sqrt(variance * factor) * ~degenerate,
+            "degenerate": degenerate,
+            "rounding": self.rounding,
+        }
+
+    def result(self, estimate: Batch, variance: Batch, factor: float = 1.0, **others: Any) -> StandardErrorResult:
+        """The t or z test with those fields."""
+        return StandardErrorResult(**self.fields(estimate, variance, factor) | others)
+
+
+def differences(
+    a: ArrayLike,
+    b: ArrayLike | None,
+    lower_is_better: bool,
+    layout: tuple[int, ...],
+    wanted: str,
+    keys: tuple[str, str] = ("a", "b"),
+) -> Differences:
+    """Pair two learners' scores.
+
+    `layout` has an entry for each of the last axes: its exact length, or minus its least length. `wanted` says the
+    same in words, for the error.
+    """
+    first = as_scores(a, keys[0])
+    second = None if b is None else as_scores(b, keys[1])
+    if second is not None:
+        check_same_shape(first, second, keys)
+    shape = first.shape[-len(layout) :]
+    if len(shape) < len(layout) or any(
+        length != rule if rule > 0 else length < -rule for length, rule in zip(shape, layout, strict=True)
+    ):
+        raise InputError(f"{keys[0]} has shape {first.shape}; the test needs {wanted}")
+
+    given = {key: scores for key, scores in zip(keys, (first, second), strict=True) if scores is not None}
+    axes = "ijk"[: len(layout)]
+    squares: Batch = sum(
+        np.einsum(f"...{axes},...{axes}->...", s, s, dtype=np.float64, casting="unsafe") for s in given.values()
+    )
+    if not np.all(squares <= LARGEST_SCORE**2):  # also false for NaN, so clean input pays for no search
+        for key, scores in given.items():
+            check_finite(scores, key)
+    precision = max([ROUNDING, *(float(np.finfo(s.dtype).eps) for s in given.values() if s.dtype.kind == "f")])
+
+    if second is None:
+        values = np.ascontiguousarray(first, dtype=np.float64)
+    else:
+        leader, follower = (second, first) if lower_is_better else (first, second)
+        values = np.subtract(leader, follower, dtype=np.float64, order="C")
+    return Differences(values, precision * np.sqrt(squares / np.prod(shape)), first, second)

@@ -1,0 +1,107 @@
+"""Nadeau and Bengio's tests that take the variance from further splits: the conservative Z and pseudo-bootstraps."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.errors import InputError
+from calib.significance.differences import differences, mean_and_squares, size_ratio
+from calib.significance.result import StandardErrorResult
+
+
+def conservative_z(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    halves_a: ArrayLike,
+    halves_b: ArrayLike | None = None,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """The conservative Z test, whose variance comes from disjoint halves of the data.
+
+    Parameters
+    ----------
+    a, b
+        Scores on k random splits of all the rows.
+    halves_a, halves_b
+        Shape (halvings, 2, k): scores on k random splits within each of two disjoint halves.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> halves = [[[0.80, 0.82], [0.78, 0.80]], [[0.79, 0.79], [0.82, 0.80]]]
+    >>> print(round(conservative_z([0.84, 0.82], halves_a=halves, null=0.8).statistic, 3))
+    2.121
+    """
+    if (b is None) != (halves_b is None):
+        raise InputError("b and halves_b go together: give both for two learners, or neither for one")
+    paired = differences(a, b, lower_is_better, (-1,), "the scores of 1 or more splits on the last axis")
+    *batch, k = paired.values.shape
+    wanted = f"shape (halvings, 2, {k}), after the same leading axes as a"
+    halves = differences(halves_a, halves_b, lower_is_better, (-1, 2, k), wanted, ("halves_a", "halves_b"))
+    if list(halves.values.shape[:-3]) != batch:
+        raise InputError(f"halves_a has shape {halves.values.shape}; the test needs {wanted}")
+    means = np.add.reduce(halves.values, axis=-1) / k
+    gaps = np.subtract(means[..., 0], means[..., 1], order="C")
+    variance = np.add.reduce(gaps * gaps, axis=-1) / (2 * gaps.shape[-1])
+    return halves.result(np.add.reduce(paired.values, axis=-1) / k, variance, null=null, alternative=alternative)
+
+
+def _pseudo_bootstrap(
+    a: ArrayLike, b: ArrayLike | None, ratio: float, alternative: str, null: ArrayLike, lower_is_better: bool
+) -> StandardErrorResult:
+    paired = differences(a, b, lower_is_better, (-3, -1), "shape (1 + repeats, k), with 2 or more repeats")
+    sets, k = paired.values.shape[-2:]
+    means = np.add.reduce(paired.values, axis=-1) / k
+    _, squares = mean_and_squares(means[..., 1:])
+    return paired.result(
+        means[..., 0][()], squares / (sets - 2), 1 + k * ratio, df=sets - 2, null=null, alternative=alternative
+    )
+
+
+def pseudo_bootstrap(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """The pseudo-bootstrap. It sees only how the splits vary within one data set, so it rejects too often.
+
+    Parameters
+    ----------
+    a, b
+        Shape (1 + repeats, k): sets of k random splits. The first gives the estimate, the others the variance.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> print(round(pseudo_bootstrap([[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4).statistic, 3))
+    3.0
+    """
+    return _pseudo_bootstrap(a, b, 0.0, alternative, null, lower_is_better)
+
+
+def corrected_pseudo_bootstrap(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    n_train: float,
+    n_test: float,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """`pseudo_bootstrap` with its variance multiplied by 1 + k `n_test` / `n_train`.
+
+    Examples
+    --------
+    >>> a, b = [[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4
+    >>> print(round(corrected_pseudo_bootstrap(a, b, n_train=100, n_test=50).statistic, 3))
+    2.121
+    """
+    return _pseudo_bootstrap(a, b, size_ratio(n_train, n_test), alternative, null, lower_is_better)

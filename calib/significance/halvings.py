@@ -1,0 +1,144 @@
+"""Tests on repeated two-fold cross-validation: the 5x2cv t and F tests and the blocked t-test."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from calib.errors import InputError
+from calib.significance.differences import Differences, differences, mean_and_squares
+from calib.significance.repeats import refuse_copied_repeats
+from calib.significance.result import Batch, Interval, StandardErrorResult, TestResult, statistic_without_spread
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class FResult(TestResult):
+    """The combined 5x2cv F test.
+
+    In place of an interval it has the nulls that it accepts. If the halvings disagree enough it accepts none,
+    and both ends are the mean.
+    """
+
+    has_interval: ClassVar[bool] = False
+
+    squares: Batch  # of the ten differences about their mean
+    variance: Batch  # within a halving
+    rounding: Batch
+
+    @cached_property
+    def statistic(self) -> Batch:
+        return self._statistic_at(self.null)
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        return special.fdtrc(*self.df, self._statistic_at(null))
+
+    def _statistic_at(self, null: ArrayLike) -> Batch:
+        distance = np.abs(self.estimate - null)
+        regular = (self.squares / 10 + distance * distance) / np.where(self.degenerate, 1.0, self.variance)
+        return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
+
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        room = special.fdtri(*self.df, 1 - 2 * tail) * self.variance - self.squares / 10
+        margin = np.sqrt(np.maximum(room, 0.0)) * ~self.degenerate
+        return self.estimate - margin, self.estimate + margin
+
+
+def _five_by_two(
+    a: ArrayLike, b: ArrayLike | None, lower_is_better: bool, check_repeats: bool
+) -> tuple[Differences, Batch]:
+    """The ten differences, and the mean over halvings of their variance within a halving."""
+    paired = differences(a, b, lower_is_better, (5, 2), "shape (5, 2): five halvings, each used both ways")
+    if check_repeats:
+        refuse_copied_repeats(paired, 2)
+    gaps = np.subtract(paired.values[..., 0], paired.values[..., 1], order="C")
+    return paired, np.add.reduce(np.square(gaps, out=gaps), axis=-1) / 10
+
+
+def t_5x2cv(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+    check_repeats: bool = True,
+) -> StandardErrorResult:
+    """Dietterich's 5x2cv paired t-test. Its `estimate` is the first difference; `mean_difference` is that of all ten.
+
+    Parameters
+    ----------
+    a, b
+        Shape (5, 2): five halvings of the data, each used both ways.
+    alternative, null, lower_is_better, check_repeats
+        As in `corrected_kfold_t`.
+
+    Examples
+    --------
+    >>> a, b = [[68, 71], [72, 68], [69, 72], [70, 68], [73, 65]], [[71, 73], [71, 71], [71, 72], [71, 70], [71, 67]]
+    >>> print(round(t_5x2cv(a, b).pvalue, 4))
+    0.1844
+    """
+    paired, variance = _five_by_two(a, b, lower_is_better, check_repeats)
+    mean = np.add.reduce(paired.flat(), axis=-1) / 10
+    first = paired.values[..., 0, 0].copy()[()]
+    return paired.result(first, variance, mean_difference=mean, df=5, null=null, alternative=alternative)
+
+
+def f_5x2cv(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+    check_repeats: bool = True,
+) -> FResult:
+    """Alpaydin's combined 5x2cv F test. It is two-sided only; otherwise the parameters are those of `t_5x2cv`.
+
+    Examples
+    --------
+    >>> a, b = [[68, 71], [72, 68], [69, 72], [70, 68], [73, 65]], [[71, 73], [71, 71], [71, 72], [71, 70], [71, 67]]
+    >>> print(round(f_5x2cv(a, b).pvalue, 4))
+    0.5095
+    """
+    if alternative != "two-sided":
+        raise InputError(f"alternative = {alternative!r}: f_5x2cv squares the differences, so only two-sided is valid")
+    paired, variance = _five_by_two(a, b, lower_is_better, check_repeats)
+    mean, squares = mean_and_squares(paired.flat())
+    fields = paired.fields(mean, variance)
+    del fields["standard_error"]
+    return FResult(**fields, squares=squares, variance=variance, df=(10, 5), null=null)
+
+
+def blocked_t(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+    check_repeats: bool = True,
+) -> StandardErrorResult:
+    """The blocked m x 2 cross-validated t-test.
+
+    Parameters
+    ----------
+    a, b
+        Shape (repeats, 2), from halvings that are balanced so that any two share a quarter of the rows.
+    alternative, null, lower_is_better, check_repeats
+        As in `corrected_kfold_t`.
+
+    Examples
+    --------
+    >>> print(round(blocked_t([[68, 71], [72, 68], [69, 72]], [[71, 73], [71, 71], [71, 72]]).statistic, 3))
+    -1.0
+    """
+    paired = differences(a, b, lower_is_better, (-1, 2), "shape (repeats, 2): each halving used both ways")
+    if check_repeats:
+        refuse_copied_repeats(paired, 2)
+    count = 2 * paired.values.shape[-2]
+    mean, squares = mean_and_squares(paired.flat())
+    return paired.result(mean, squares / count, df=count - 1, null=null, alternative=alternative)

@@ -1,0 +1,154 @@
+"""Normal tests on one score per example: the hold-out z, the CV Wald test and nested cross-validation."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.errors import InputError
+from calib.significance.differences import as_scores, differences, mean_and_squares, refuse_first
+from calib.significance.result import Batch, StandardErrorResult
+
+
+def holdout_z(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """The paired z-test on the examples of one test set.
+
+    Parameters
+    ----------
+    a, b
+        One score per test example, on the last axis.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> print(round(holdout_z([1, 1, 1, 0, 1, 1], [1, 0, 0, 0, 1, 0]).statistic, 3))
+    2.236
+    """
+    paired = differences(a, b, lower_is_better, (-2,), "the scores of 2 or more examples on the last axis")
+    count = paired.values.shape[-1]
+    mean, squares = mean_and_squares(paired.values)
+    return paired.result(mean, squares / (count - 1), 1 / count, null=null, alternative=alternative)
+
+
+def wald_cv(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """The Wald test on all n out-of-fold scores of one k-fold cross-validation. It is about the k fitted models.
+
+    The arithmetic and the parameters are those of `holdout_z`.
+
+    Examples
+    --------
+    >>> print(round(wald_cv([0.2, 0.1, 0.4, 0.3], [0.3, 0.4, 0.4, 0.5], lower_is_better=True).estimate, 3))
+    0.15
+    """
+    return holdout_z(a, b, alternative=alternative, null=null, lower_is_better=lower_is_better)
+
+
+def nested_cv(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    inner_a: ArrayLike,
+    inner_b: ArrayLike | None = None,
+    folds: ArrayLike,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> StandardErrorResult:
+    """Bates, Hastie and Tibshirani's nested cross-validation.
+
+    Its `estimate` is corrected for the size of the training sets; `mean_difference` is the plain outer mean.
+
+    Parameters
+    ----------
+    a, b
+        Shape (repeats, n): each row's score in the outer k-fold cross-validation.
+    inner_a, inner_b
+        Shape (repeats, k, n): entry [r, j, i] is the score of row i in the inner cross-validation that leaves out
+        fold j. Entries of rows in fold j are ignored, and may be NaN.
+    folds
+        Shape (repeats, n): each row's outer fold, from 0 to k - 1.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> inner = [[[0, 0, 1, 1, 0, 1], [1, 0, 0, 0, 1, 1], [1, 0, 1, 1, 0, 0]]]
+    >>> print(round(nested_cv([[1, 1, 1, 1, 0, 1]], inner_a=inner, folds=[[0, 0, 1, 1, 2, 2]]).estimate, 3))
+    0.861
+    """
+    if (b is None) != (inner_b is None):
+        raise InputError("b and inner_b go together: give both for two learners, or neither for one")
+    outer = differences(a, b, lower_is_better, (-1, -6), "shape (repeats, n), with 6 or more rows")
+    shape = outer.values.shape
+    first = as_scores(inner_a, "inner_a")
+    second = None if inner_b is None else as_scores(inner_b, "inner_b")
+    for key, scores in (("inner_a", first), ("inner_b", second)):
+        if scores is not None and (scores.shape[:-2] + scores.shape[-1:] != shape or scores.shape != first.shape):
+            raise InputError(
+                f"{key} has shape {scores.shape} and a has {shape}; they need (repeats, k, n), (repeats, n)"
+            )
+    k, n = first.shape[-2:]
+    fold_of = _checked_folds(folds, shape, k)
+    used = fold_of[..., None, :] != np.arange(k)[:, None]
+    inner = differences(
+        np.where(used, first, 0),
+        None if second is None else np.where(used, second, 0),
+        lower_is_better,
+        (-1, -3, n),
+        "shape (repeats, k, n), with 3 or more folds",
+        ("inner_a", "inner_b"),
+    )
+
+    sizes, outer_means, outer_variances = _fold_moments(outer.values, fold_of, k)
+    inner_sums = np.add.reduce(inner.values, axis=-1)
+    excess = np.square(inner_sums / (n - sizes) - outer_means) - outer_variances / sizes
+    inner_count = shape[-2] * (k - 1) * n
+    inner_mean = _total(inner_sums) / inner_count
+    deviations = (inner.values - inner_mean[..., None, None, None]) * used
+    inner_variance = _total(np.add.reduce(np.square(deviations, out=deviations), axis=-1)) / (inner_count - 1)
+    # n times the squared standard error, which is on the scale of one score's variance
+    variance = np.clip(n * (k - 1) / k * _total(excess) / (shape[-2] * k), inner_variance, k * inner_variance)
+    outer_mean = _total(outer.values) / (shape[-2] * n)
+    centre = inner_mean - (1 + (k - 2) / k) * (inner_mean - outer_mean)
+    return inner.result(centre, variance, 1 / n, mean_difference=outer_mean, null=null, alternative=alternative)
+
+
+def _total(values: NDArray[np.float64]) -> Batch:
+    """The sum over the last two axes, in an order that does not depend on the batch."""
+    return np.add.reduce(np.add.reduce(np.ascontiguousarray(values), axis=-1), axis=-1)
+
+
+def _checked_folds(folds: ArrayLike, shape: tuple[int, ...], k: int) -> NDArray[np.intp]:
+    given = as_scores(folds, "folds")
+    if given.shape not in (shape, shape[-2:]):
+        raise InputError(f"folds has shape {given.shape}; it should have that of a, {shape}")
+    bad = (given < 0) | (given >= k) | (given != np.floor(given))
+    refuse_first(given, bad, "folds", f"should be a whole number from 0 to {k - 1}")
+    return np.broadcast_to(given.astype(np.intp), shape)
+
+
+def _fold_moments(values: NDArray[np.float64], folds: NDArray[np.intp], k: int) -> tuple[Batch, Batch, Batch]:
+    """The size, mean and sample variance of each fold, with shape (..., repeats, k)."""
+    n = values.shape[-1]
+    repeats = values.size // n
+    cells = (folds.reshape(repeats, n) + k * np.arange(repeats)[:, None]).ravel()
+    sizes = np.bincount(cells, minlength=repeats * k)
+    if (sizes < 2).any():
+        raise InputError(f"folds: fold {sizes.argmin() % k} has {sizes.min()} rows; each of the {k} needs 2 or more")
+    means = np.bincount(cells, values.ravel()) / sizes
+    variances = np.bincount(cells, np.square(values.ravel() - means[cells])) / (sizes - 1)
+    shape = (*values.shape[:-1], k)
+    return sizes.reshape(shape), means.reshape(shape), variances.reshape(shape)

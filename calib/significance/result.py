@@ -1,0 +1,207 @@
+"""What every test returns, and the rule for scores with no spread."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+
+from calib.errors import InputError, unknown
+
+Batch: TypeAlias = Any  # a NumPy scalar, or an array over the leading axes of the scores
+
+ALTERNATIVES = ("two-sided", "greater", "less")
+# Relative to the scores. It allows for a score that is a long sum, or that a spreadsheet cut to 15 digits.
+ROUNDING = 64 * float(np.finfo(np.float64).eps)
+
+
+class Interval(NamedTuple):
+    """The ends of an interval. A one-sided alternative leaves one of them infinite."""
+
+    low: Batch
+    high: Batch
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TestResult(ABC):
+    """The outcome of a test. With batched scores, each number is an array over the batch.
+
+    Attributes
+    ----------
+    statistic, pvalue
+        Against `null`. Both are computed on first use.
+    df
+        Degrees of freedom: None where there are none, a pair for an F test.
+    estimate
+        The advantage of `a` that the test is centred on. For one learner, its raw score.
+    mean_difference
+        The effect size: the mean advantage over the splits or examples. For most tests it is the estimate.
+    degenerate
+        Whether the standard error is zero, to within rounding.
+    alternative, null
+        As given to the test.
+
+    Examples
+    --------
+    >>> import calib
+    >>> result = calib.corrected_kfold_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80], k=5)
+    >>> print(f"{result.pvalue:.4f} {result.pvalue_at(-0.02):.4f} {result.confidence_interval(0.95).low:.4f}")
+    0.1404 0.0282 -0.0123
+    """
+
+    __test__ = False  # pytest would collect the class by its name
+    has_interval: ClassVar[bool] = True  # False where the accepted nulls can be an empty set
+
+    estimate: Batch
+    mean_difference: Batch
+    degenerate: Batch
+    df: Any = None
+    alternative: str = "two-sided"
+    null: Batch = 0.0
+
+    def __post_init__(self) -> None:
+        if self.alternative not in ALTERNATIVES:
+            raise unknown("alternative", self.alternative, ALTERNATIVES)
+        if np.asarray(self.null).dtype.kind not in "iuf" or not np.isfinite(self.null).all():
+            raise InputError(f"null = {self.null!r}: should be a finite number")
+
+    @property
+    @abstractmethod
+    def statistic(self) -> Batch:
+        """The test statistic against `null`."""
+
+    @cached_property
+    def pvalue(self) -> Batch:
+        """The p-value against `null`."""
+        return self.pvalue_at(self.null)
+
+    @abstractmethod
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        """The p-value of the same data against another null: a number, or an array over the batch."""
+
+    @abstractmethod
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        """The lower and upper confidence limits that each leave out the probability `tail`."""
+
+    def confidence_interval(self, level: float = 0.95) -> Interval:
+        """The interval for the advantage of `a`, on the side or sides that `alternative` tests."""
+        if not 0 < level < 1:
+            raise InputError(f"level = {level!r}: should be between 0 and 1, such as 0.95")
+        low, high = self._limits((1 - level) / 2 if self.alternative == "two-sided" else 1 - level)
+        if self.alternative == "less":
+            low = np.full(np.shape(low), -np.inf)
+        if self.alternative == "greater":
+            high = np.full(np.shape(high), np.inf)
+        return Interval(np.asarray(low)[()], np.asarray(high)[()])
+
+    def accepted_nulls(self, alpha: float) -> Interval:
+        """The range of nulls that the test does not reject at level `alpha`."""
+        return self.confidence_interval(1 - alpha)
+
+    def _shown(self) -> list[str]:
+        return ["statistic", "pvalue", "df", "estimate", "degenerate"]
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)}' for name in self._shown())})"
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class StandardErrorResult(TestResult):
+    """A test that refers (estimate - null) / `standard_error` to Student's t, or to the normal if `df` is None."""
+
+    standard_error: Batch
+    rounding: Batch  # an estimate this close to the null equals it
+
+    @cached_property
+    def statistic(self) -> Batch:
+        return self._standardise(self.estimate - self.null)
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        return tail_area(self._standardise(self.estimate - null), self.df, self.alternative, self.degenerate)
+
+    def _standardise(self, distance: Batch) -> Batch:
+        if not np.any(self.degenerate):
+            return distance / self.standard_error
+        regular = distance / np.where(self.degenerate, 1.0, self.standard_error)
+        return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
+
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        margin = critical_value(tail, self.df) * self.standard_error
+        return self.estimate - margin, self.estimate + margin
+
+
+def statistic_without_spread(distance: Batch, rounding: Batch) -> Batch:
+    """A degenerate result's statistic: 0 where the estimate is on the null, else infinite towards the estimate."""
+    return np.where(np.abs(distance) <= rounding, 0.0, np.copysign(np.inf, distance))
+
+
+def lower_tail(statistic: Batch, df: Batch) -> Batch:
+    """Student's distribution function, or the normal's if `df` is None."""
+    return special.ndtr(statistic) if df is None else special.stdtr(df, statistic)
+
+
+def critical_value(tail: float, df: Batch) -> Batch:
+    """The value with probability `tail` above it, under Student's t, or the normal if `df` is None."""
+    return -(special.ndtri(tail) if df is None else special.stdtrit(df, tail))
+
+
+def tail_area(statistic: Batch, df: Batch, alternative: str, degenerate: Batch) -> Batch:
+    """The p-value of a t or z statistic. A degenerate result that sits on the null has p = 1 on either side."""
+    if alternative == "two-sided":
+        return 2 * lower_tail(-np.abs(statistic), df)
+    area = lower_tail(-statistic if alternative == "greater" else statistic, df)
+    return np.where(degenerate & (statistic == 0), 1.0, area)[()]
+
+
+def from_standard_error(
+    estimate: ArrayLike,
+    standard_error: ArrayLike,
+    df: ArrayLike | None = None,
+    *,
+    null: ArrayLike = 0.0,
+    alternative: str = "two-sided",
+    scale: ArrayLike | None = None,
+) -> StandardErrorResult:
+    """Make a t or z test out of an estimate and its standard error.
+
+    Parameters
+    ----------
+    estimate, standard_error
+        Numbers, or arrays over a batch.
+    df
+        Degrees of freedom of Student's t, or None for the normal.
+    null, alternative
+        The value under test, and "two-sided", "greater" or "less".
+    scale
+        The size of the scores behind the estimate, against which a standard error counts as mere rounding.
+        The default is the size of the estimate.
+
+    Examples
+    --------
+    >>> print(round(from_standard_error(0.024, 0.013077, df=4).pvalue, 4))
+    0.1404
+    """
+    centre, error = np.broadcast_arrays(np.asarray(estimate, dtype=float), np.asarray(standard_error, dtype=float))
+    freedom = None if df is None else np.asarray(df)[()]
+    for key, values, good, valid in [
+        ("estimate", centre, np.isfinite(centre), "a finite number"),
+        ("standard_error", error, np.isfinite(error) & (error >= 0), "a finite number, 0 or more"),
+        ("df", freedom, freedom is None or freedom > 0, "above 0, or None for the normal"),
+    ]:
+        if not np.all(good):
+            raise InputError(f"{key} = {np.asarray(values)[~np.asarray(good)][0]}: should be {valid}")
+    rounding = ROUNDING * np.abs(centre if scale is None else scale)
+    degenerate = error <= rounding
+    return StandardErrorResult(
+        estimate=centre[()],
+        mean_difference=centre[()],
+        standard_error=error * ~degenerate,
+        degenerate=degenerate,
+        rounding=rounding,
+        df=freedom,
+        null=null,
+        alternative=alternative,
+    )

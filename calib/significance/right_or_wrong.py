@@ -1,0 +1,219 @@
+"""Tests on the right and wrong answers of two classifiers on one test set. They test a difference of zero alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from calib.errors import InputError, unknown
+from calib.significance.differences import as_scores, check_same_shape, refuse_first
+from calib.significance.result import Batch, TestResult, critical_value, statistic_without_spread, tail_area
+
+MCNEMAR_METHODS = ("exact", "midp", "continuity", "plain")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class CountResult(TestResult):
+    """A test of equal accuracy, from counts of examples.
+
+    The interval is Wald's after adding one example to each count, which keeps its coverage when counts are small.
+    Where it would disagree with the test about zero, the end nearest to zero is moved just enough to agree.
+    """
+
+    count_a: Batch
+    count_b: Batch
+    n_examples: int
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        if np.any(null):
+            raise InputError(f"null = {null}: this test is of a zero difference alone; holdout_z takes any null")
+        return self._pvalue
+
+    @cached_property
+    def _pvalue(self) -> Batch:
+        return tail_area(self.statistic, None, self.alternative, self.degenerate)
+
+    @cached_property
+    def statistic(self) -> Batch:
+        right = (self.count_a + self.count_b) / (2 * self.n_examples)
+        error = np.sqrt(np.where(self.degenerate, 1.0, 2 * right * (1 - right) / self.n_examples))
+        return np.where(self.degenerate, statistic_without_spread(self.estimate, 0.0), self.estimate / error)[()]
+
+    def _example_variance(self, share_a: Batch, share_b: Batch) -> Batch:
+        return share_a * (1 - share_a) + share_b * (1 - share_b)
+
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        size = self.n_examples + 2
+        share_a, share_b = (self.count_a + 1) / size, (self.count_b + 1) / size
+        margin = critical_value(tail, None) * np.sqrt(self._example_variance(share_a, share_b) / size)
+        low, high = np.maximum(share_a - share_b - margin, -1.0), np.minimum(share_a - share_b + margin, 1.0)
+        two_sided = self.alternative == "two-sided"
+        rejected = self.pvalue <= (2 * tail if two_sided else tail)
+        upwards = self.estimate > 0 if two_sided else np.bool_(self.alternative == "greater")
+        tiny = np.finfo(np.float64).tiny
+        return (
+            np.where(rejected & upwards, np.maximum(low, tiny), np.minimum(low, 0.0)),
+            np.where(rejected & ~upwards, np.minimum(high, -tiny), np.maximum(high, 0.0)),
+        )
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class McNemarResult(CountResult):
+    """McNemar's test. `count_a` and `count_b` are the examples that only `a`, and only `b`, got right.
+
+    The statistic is the smaller count for the exact and mid-p methods, and chi-squared for the others.
+    """
+
+    method: str
+
+    @cached_property
+    def statistic(self) -> Batch:
+        return np.minimum(self.count_a, self.count_b) * 1.0 if self.df is None else self._z() ** 2
+
+    def _z(self) -> Batch:
+        lead = self.count_a - self.count_b
+        if self.method == "continuity":
+            lead = lead - np.sign(lead)
+        return lead / np.sqrt(np.maximum(self.count_a + self.count_b, 1))
+
+    @cached_property
+    def _pvalue(self) -> Batch:
+        if self.df is not None:
+            return tail_area(self._z(), None, self.alternative, self.degenerate)
+        discordant = self.count_a + self.count_b
+        behind = {"greater": self.count_b, "less": self.count_a}.get(self.alternative, self.statistic)
+        area = special.bdtr(behind, discordant, 0.5)
+        if self.method == "midp":
+            area = (area + special.bdtr(np.maximum(behind - 1, 0), discordant, 0.5) * (behind > 0)) / 2
+        if self.alternative == "two-sided":
+            return np.where(self.count_a == self.count_b, 1.0, np.minimum(2 * area, 1.0))[()]
+        return np.where(self.degenerate, 1.0, area)[()]
+
+    def _example_variance(self, share_a: Batch, share_b: Batch) -> Batch:
+        return share_a + share_b - np.square(share_a - share_b)
+
+
+def _flags(values: ArrayLike, key: str) -> NDArray[np.bool_]:
+    scores = as_scores(values, key)
+    if scores.dtype == np.bool_:
+        return scores
+    flags = scores == 1
+    refuse_first(scores, scores != flags, key, "should be 1 (right) or 0 (wrong); with predictions, give y_true too")
+    return flags
+
+
+def _labels(values: ArrayLike, key: str) -> NDArray[Any]:
+    labels = np.atleast_1d(values)
+    if labels.dtype.kind == "O":
+        known = np.frompyfunc(lambda label: isinstance(label, str | int | float | np.generic) and label == label, 1, 1)
+        refuse_first(labels, ~known(labels).astype(bool), key, "a label is missing")
+        labels = np.array(labels.tolist())
+    if labels.dtype.kind == "f":
+        refuse_first(labels, ~np.isfinite(labels), key, "a label is missing or infinite")
+    return labels
+
+
+def _hits(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np.bool_]:
+    labels = _labels(predictions, key)
+    if truth.shape != labels.shape[-1:]:
+        check_same_shape(labels, truth, (key, "y_true"))
+    if (labels.dtype.kind in "biuf") != (truth.dtype.kind in "biuf"):
+        raise InputError(f"{key} has type {labels.dtype} and y_true {truth.dtype}; both should be text, or numbers")
+    if labels.dtype.kind == "f":
+        stray = (labels != np.floor(labels)) & ~np.isin(labels, truth)
+        refuse_first(labels, stray, key, "should be a predicted class, not a probability or a regression's output")
+    return labels == truth
+
+
+def right_answers(
+    a: ArrayLike, b: ArrayLike, y_true: ArrayLike | None, lower_is_better: bool
+) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+    """Which examples each classifier got right, from flags or from predictions."""
+    if y_true is None:
+        first, second = _flags(a, "a"), _flags(b, "b")
+        if lower_is_better:
+            first, second = ~first, ~second
+    else:
+        truth = _labels(y_true, "y_true")
+        first, second = _hits(a, truth, "a"), _hits(b, truth, "b")
+    check_same_shape(first, second)
+    if first.shape[-1] == 0:
+        raise InputError(f"a has shape {first.shape}; the test needs 1 or more examples on the last axis")
+    return first, second
+
+
+def _count(flags: NDArray[np.bool_]) -> Batch:
+    return np.einsum("...i->...", flags, dtype=np.int64)
+
+
+def _count_fields(count_a: Batch, count_b: Batch, n_examples: int) -> dict[str, Any]:
+    lead = (count_a - count_b) / n_examples
+    return {"estimate": lead, "mean_difference": lead, "count_a": count_a, "count_b": count_b, "n_examples": n_examples}
+
+
+def mcnemar(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    y_true: ArrayLike | None = None,
+    method: str = "exact",
+    alternative: str = "two-sided",
+    lower_is_better: bool = False,
+) -> McNemarResult:
+    """McNemar's test that two classifiers are equally accurate. The estimate is the difference in accuracy.
+
+    Parameters
+    ----------
+    a, b
+        Per example, on the last axis: 1 for a right answer and 0 for a wrong one. With `y_true`, predicted classes.
+    y_true
+        The true classes.
+    method
+        "exact" (binomial), "midp", "continuity" (chi-squared with the correction) or "plain" (without).
+    alternative
+        "two-sided", "greater" (`a` is more accurate) or "less".
+    lower_is_better
+        Whether a flag of 1 marks an error. It has no effect on predictions.
+
+    Examples
+    --------
+    >>> print(round(mcnemar([1] * 9 + [0] * 2 + [1] * 30, [0] * 9 + [1] * 2 + [1] * 30).pvalue, 4))
+    0.0654
+    """
+    if method not in MCNEMAR_METHODS:
+        raise unknown("method", method, MCNEMAR_METHODS)
+    first, second = right_answers(a, b, y_true, lower_is_better)
+    only_a, only_b = _count(first > second), _count(second > first)
+    return McNemarResult(
+        **_count_fields(only_a, only_b, first.shape[-1]),
+        degenerate=only_a + only_b == 0,
+        df=None if method in ("exact", "midp") else 1,
+        method=method,
+        alternative=alternative,
+    )
+
+
+def two_proportions(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    y_true: ArrayLike | None = None,
+    alternative: str = "two-sided",
+    lower_is_better: bool = False,
+) -> CountResult:
+    """The z-test for the difference of two proportions. It ignores the pairing: prefer `mcnemar`.
+
+    The parameters are those of `mcnemar`, without `method`.
+
+    Examples
+    --------
+    >>> print(round(two_proportions([1] * 45 + [0] * 5, [1] * 35 + [0] * 15).statistic, 3))
+    2.5
+    """
+    first, second = right_answers(a, b, y_true, lower_is_better)
+    right_a, right_b, size = _count(first), _count(second), first.shape[-1]
+    degenerate = (right_a + right_b) % (2 * size) == 0
+    return CountResult(**_count_fields(right_a, right_b, size), degenerate=degenerate, alternative=alternative)

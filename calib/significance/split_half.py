@@ -1,0 +1,107 @@
+"""SHARP: a score test on cross-validation within disjoint halves, with the correlation between repeats estimated."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.significance.differences import differences, mean_and_squares
+from calib.significance.inversion import farthest_accepted
+from calib.significance.result import Batch, TestResult, critical_value, statistic_without_spread, tail_area
+
+LEAST_H = 1 - 2 * 0.499
+NEWTON_STEPS = 16
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class SharpResult(TestResult):
+    """The SHARP test. Its standard error depends on the null, so its interval comes from inverting it."""
+
+    repeats: int
+    spread: Batch  # the root of the sum of squares of all the half means; 1 where degenerate
+    between: Batch  # the share of that sum which lies between repeats
+    rounding: Batch
+
+    @cached_property
+    def statistic(self) -> Batch:
+        return self._statistic_at(self.null)
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        return tail_area(self._statistic_at(null), None, self.alternative, self.degenerate)
+
+    def _statistic_at(self, null: ArrayLike) -> Batch:
+        distance = self.estimate - null
+        regular = np.copysign(_size_of_z(distance / self.spread, self.between, self.repeats), distance)
+        return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
+
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        critical = critical_value(tail, None)
+        reach = farthest_accepted(
+            lambda distance: _size_of_z(distance, self.between, self.repeats) < abs(critical),
+            np.ones_like(self.spread),
+        )
+        margin = np.where(self.degenerate, 0.0, np.copysign(reach * self.spread, critical))
+        return self.estimate - margin, self.estimate + margin
+
+
+def _size_of_z(distance: Batch, between: Batch, repeats: int) -> Batch:
+    """|z| at the most likely correlation r, for a `distance` from the null in units of the spread.
+
+    With h = 1 - 2r, the slope of the objective has the sign of a cubic in h that rises on the whole. A minimum is
+    therefore its first root, where it is concave, or its last, where it is convex. Newton's method walks to those
+    from the two ends of the range without overshooting, and the better of the two wins.
+    """
+    others = repeats - 1
+    shift = 2 * repeats * distance * distance
+    within = 1 - between
+    n0, n1, n2 = repeats * between, shift - others * between + repeats * within, -others * within
+    c0, c1, c2, c3 = -(repeats + 1) * n0, others * (n1 + 3 * n0), others * n1 + (3 * repeats - 1) * n2, -others * n2
+    d1, d2 = 2 * c2, 3 * c3
+    h = np.multiply.outer([LEAST_H, 1.0], np.ones_like(shift))
+    for _ in range(NEWTON_STEPS):
+        slope = (d2 * h + d1) * h + c1
+        h -= (((c3 * h + c2) * h + c1) * h + c0) / np.where(slope > 0, slope, np.inf)
+        np.clip(h, LEAST_H, 1.0, out=h)
+    g = repeats - others * h
+    q = shift / g + between / h + within
+    objective = 2 * repeats * np.log(q) + np.log(g) + others * np.log(h)
+    squared = 2 * repeats * shift / (q * g)
+    return np.sqrt(np.where(objective[0] < objective[1], squared[0], squared[1]))
+
+
+def sharp(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> SharpResult:
+    """The SHARP test of Zeng and others.
+
+    Parameters
+    ----------
+    a, b
+        Shape (repeats, 2): the mean k-fold score within each of two disjoint halves, for 3 or more halvings.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> first = [0.031, 0.004, 0.022, 0.035, 0.010, 0.018, 0.026, 0.001]
+    >>> second = [0.012, 0.027, 0.019, -0.003, 0.024, 0.029, 0.008, 0.033]
+    >>> print(round(sharp(np.column_stack([first, second])).pvalue, 4))
+    0.1245
+    """
+    paired = differences(a, b, lower_is_better, (-3, 2), "shape (repeats, 2), with 3 or more repeats")
+    repeats = paired.values.shape[-2]
+    mean, squares = mean_and_squares(paired.flat())
+    _, between = mean_and_squares(np.add(paired.values[..., 0], paired.values[..., 1], order="C"))
+    fields = paired.fields(mean, squares / (2 * repeats - 1))
+    del fields["standard_error"]
+    squares = np.where(fields["degenerate"], 1.0, squares)
+    share = np.minimum(between / (2 * squares), 1.0)
+    return SharpResult(
+        **fields, repeats=repeats, spread=np.sqrt(squares), between=share, null=null, alternative=alternative
+    )
