@@ -1,0 +1,103 @@
+"""The area under the ROC curve, from rows that are sorted once and may then be weighted in any way."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint32, uint64
+from numpy.typing import NDArray
+
+from calib_kernels.arrays import Flags, Floats, Rows
+from calib_kernels.jit import inline, kernel
+
+
+class Ranking(NamedTuple):
+    """The rows of each class by rising score, each told by the unit whose weight it takes."""
+
+    negatives: Rows
+    positives: Rows
+    beaten: Rows  # per positive: how many negatives score lower
+    reached: Rows  # per positive: how many score lower or the same
+
+
+@kernel
+def rank_rows(order: NDArray[np.intp], scores: Floats, positive: Flags, units: Rows) -> Ranking:
+    """Rank the first `len(units)` rows. `order` sorts `scores`, and its entries past those rows are skipped."""
+    size = len(units)
+    negatives, positives = np.empty(size, np.int32), np.empty(size, np.int32)
+    beaten, reached = np.empty(size, np.int32), np.empty(size, np.int32)
+    n_negative = n_positive = lower = 0
+    last = np.nan
+    for row in order:
+        if row < size:
+            if scores[row] != last:
+                last, lower = scores[row], n_negative
+            # Writing to both lists and advancing one costs less than a branch on the class.
+            negatives[n_negative] = positives[n_positive] = units[row]
+            beaten[n_positive] = lower
+            n_positive += positive[row]
+            n_negative += not positive[row]
+    # A tie's negatives may follow its positives. Going down, each positive learns where its tie ends.
+    lower, at, upper = n_negative, n_positive, n_negative
+    last = np.nan
+    for place in range(len(order) - 1, -1, -1):
+        row = order[place]
+        if row < size:
+            if scores[row] != last:
+                last, upper = scores[row], lower
+            if at > 0:
+                reached[at - 1] = upper
+            at -= positive[row]
+            lower -= not positive[row]
+    return Ranking(negatives[:n_negative], positives[:n_positive], beaten[:n_positive], reached[:n_positive])
+
+
+@inline
+def _area(twice_won: int, n_positive: int, n_negative: int) -> float:
+    pairs = n_positive * n_negative
+    return twice_won / (2 * pairs) if pairs else 0.5
+
+
+@inline
+def _count_pairs(ranking: Ranking, weights: Rows, running: Rows) -> tuple[int, int, int]:
+    """Twice the weight of the pairs in the right order, a tie counting half; and the weight of each class."""
+    negatives, positives, beaten, reached = ranking
+    n_negative = n_positive = twice_won = 0
+    running[0] = 0
+    for i in range(uint64(len(negatives))):
+        n_negative += weights[uint32(negatives[i])]
+        running[i + uint64(1)] = n_negative
+    for i in range(uint64(len(positives))):
+        weight = weights[uint32(positives[i])]
+        n_positive += weight
+        twice_won += weight * (running[uint32(beaten[i])] + running[uint32(reached[i])])
+    return twice_won, n_positive, n_negative
+
+
+@kernel
+def weighted_auc(ranking: Ranking, weights: Rows) -> Floats:
+    """One area for each row of `weights`, shape (resamples, units), in linear time."""
+    areas = np.empty(len(weights))
+    running = np.empty(len(ranking.negatives) + 1, np.int32)
+    for resample in range(len(weights)):
+        twice_won, n_positive, n_negative = _count_pairs(ranking, weights[resample], running)
+        areas[resample] = _area(twice_won, n_positive, n_negative)
+    return areas
+
+
+@kernel
+def split_auc(order: NDArray[np.intp], scores: Floats, y: Floats, test: Rows, n_test: Rows) -> tuple[Floats, Flags]:
+    """Each split's area and whether it had one class. `scores` has the shape of `test`, and `order` sorts each split."""
+    areas, undefined = np.empty(n_test.shape), np.empty(n_test.shape, np.bool_)
+    most = test.shape[2]
+    positive, running = np.empty(most, np.bool_), np.empty(most + 1, np.int32)
+    one_unit, weights = np.zeros(most, np.int32), np.ones(1, np.int32)
+    for trial in range(len(test)):
+        for split in range(test.shape[1]):
+            size = n_test[trial, split]
+            for i in range(uint64(size)):
+                positive[i] = y[trial, uint32(test[trial, split, i])] == 1
+            ranking = rank_rows(order[trial, split], scores[trial, split], positive, one_unit[:size])
+            twice_won, n_positive, n_negative = _count_pairs(ranking, weights, running)
+            areas[trial, split] = _area(twice_won, n_positive, n_negative)
+            undefined[trial, split] = n_positive == 0 or n_negative == 0
+    return areas, undefined

@@ -1,0 +1,92 @@
+"""The metrics that are means over rows.
+
+Predictions have the shape of `test`, (trials, splits, most test rows); `y` is (trials, rows). Indices are unsigned,
+which skips the check for negative ones.
+"""
+
+import math
+
+import numpy as np
+from numpy import uint32, uint64
+
+from calib_kernels.arrays import Floats, Rows
+from calib_kernels.jit import inline, kernel, vector_kernel
+
+SQUARED, ABSOLUTE, WRONG, RIGHT, LOG, BRIER = range(6)
+LOSSES = {"squared": SQUARED, "absolute": ABSOLUTE, "wrong": WRONG, "right": RIGHT, "log": LOG, "brier": BRIER}
+
+_EPSILON = float(np.finfo(np.float64).eps)
+
+
+@inline
+def _point_loss(loss: int, prediction: float, label: float) -> float:
+    if loss == SQUARED:
+        return (prediction - label) * (prediction - label)
+    if loss == ABSOLUTE:
+        return abs(prediction - label)
+    return 1.0 if (prediction == label) == (loss == RIGHT) else 0.0
+
+
+@vector_kernel
+def mean_point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
+    """Each split's mean loss, in one pass that stores no row's loss."""
+    means = np.empty(n_test.shape)
+    for trial in range(len(test)):
+        labels = y[trial]
+        for split in range(test.shape[1]):
+            predicted, rows, size = predictions[trial, split], test[trial, split], uint64(n_test[trial, split])
+            total = 0.0
+            # The commonest loss has a loop of its own, free of branches.
+            if loss == SQUARED:
+                for i in range(size):
+                    total += _point_loss(SQUARED, predicted[i], labels[uint32(rows[i])])
+            else:
+                for i in range(size):
+                    total += _point_loss(loss, predicted[i], labels[uint32(rows[i])])
+            means[trial, split] = total / size
+    return means
+
+
+@kernel
+def point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
+    """Each test row's loss, from a predicted response or class; padding is 0."""
+    losses = np.zeros(test.shape)
+    for trial in range(len(test)):
+        for split in range(test.shape[1]):
+            for i in range(uint64(n_test[trial, split])):
+                label = y[trial, uint32(test[trial, split, i])]
+                losses[trial, split, i] = _point_loss(loss, predictions[trial, split, i], label)
+    return losses
+
+
+@kernel
+def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
+    """Each test row's loss, from probabilities with a last axis of classes; padding is 0."""
+    losses = np.zeros(test.shape)
+    n_classes = probabilities.shape[3]
+    for trial in range(len(test)):
+        for split in range(test.shape[1]):
+            for i in range(uint64(n_test[trial, split])):
+                label = int(y[trial, uint32(test[trial, split, i])])
+                value = 0.0
+                if loss == LOG:
+                    value = -math.log(min(max(probabilities[trial, split, i, label], _EPSILON), 1 - _EPSILON))
+                else:
+                    # With two classes, the Brier score counts the positive one alone.
+                    for code in range(1 if n_classes == 2 else 0, n_classes):
+                        value += _point_loss(SQUARED, probabilities[trial, split, i, code], code == label)
+                losses[trial, split, i] = value
+    return losses
+
+
+@kernel
+def split_means(losses: Floats, n_test: Rows) -> Floats:
+    """Each split's mean, summed in an order that the amount of padding cannot change."""
+    means = np.empty(n_test.shape)
+    for trial in range(len(losses)):
+        for split in range(losses.shape[1]):
+            total = 0.0
+            for i in range(uint64(n_test[trial, split])):
+                total += losses[trial, split, i]
+            means[trial, split] = total / n_test[trial, split]
+    return means
