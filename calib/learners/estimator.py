@@ -1,0 +1,183 @@
+"""Any scikit-learn estimator or pipeline as a learner. scikit-learn is imported only once one is made."""
+
+import copy
+import inspect
+import pkgutil
+import re
+import sys
+from collections.abc import Iterator
+from importlib.util import find_spec
+from typing import Any, Self
+
+import numpy as np
+
+from calib.errors import InputError
+from calib.learners.learner import Learner, call_text
+from calib.learners.refit import Fit, blank_predictions, fits
+from calib.settings import Task
+from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.streams import child_seeds
+
+
+class Estimator(Learner):
+    """A scikit-learn estimator or pipeline, given as an object or by its import path.
+
+    Each fit is made on a fresh clone. Every ``random_state`` left unset, at any depth, is seeded from the trial's seed
+    and the split's number. Classes reach the estimator as the integers 0, 1, ...
+
+    Examples
+    --------
+    >>> Estimator.wrap("sklearn.svm.SVC", {"C": 2.0, "flip": 0.1}).label()
+    'SVC(C=2.0, flip=0.1)'
+    """
+
+    name = "estimator"
+    holds_gil = True
+
+    estimator: Any
+    _ranks: bool = False
+
+    @classmethod
+    def wrap(cls, source: Any, keys: dict[str, Any], prefix: str = "") -> Self:
+        """Build from an import path, a class or an estimator. Keys other than every learner's are its arguments."""
+        given = f"{prefix}learner = {_text(source)}"
+        if not find_spec("sklearn"):
+            raise InputError(f"{given} needs scikit-learn; install cvcalib[sklearn]")
+        if isinstance(source, str):
+            try:
+                source = pkgutil.resolve_name(source)
+            except (ImportError, AttributeError, ValueError) as failure:
+                raise InputError(f"{given} cannot be imported ({failure}); use a path like sklearn.svm.SVC") from None
+        if not (hasattr(source, "fit") and hasattr(source, "get_params")):
+            raise InputError(f"{given} is no estimator; use a learner's name, or one with fit, predict and get_params")
+        common = {key: value for key, value in keys.items() if key in Learner.model_fields}
+        estimator = _configured(source, {key: keys[key] for key in keys if key not in common}, prefix)
+        if not hasattr(estimator, "predict"):
+            raise InputError(f"{given} cannot predict; use a classifier, a regressor or a pipeline that ends in one")
+        return cls.from_keys({**common, "estimator": estimator}, prefix)
+
+    @property
+    def for_classes(self) -> bool | None:
+        from sklearn.base import is_classifier, is_regressor
+
+        if not hasattr(self.estimator, "__sklearn_tags__"):
+            return None
+        return True if is_classifier(self.estimator) else False if is_regressor(self.estimator) else None
+
+    def label(self) -> str:
+        from sklearn import config_context
+
+        with config_context(print_changed_only=True):
+            head, _, arguments = _text(self.estimator).removesuffix(")").partition("(")
+        common = call_text("", self._common_keys())[1:-1]
+        return f"{head}({', '.join(filter(None, [arguments, common]))})"
+
+    def with_key(self, key: str, value: Any) -> Self:
+        changed = self.wrap(self.estimator, {**self._common_keys(), key: value})
+        return changed.for_ranking() if self._ranks else changed
+
+    def for_ranking(self) -> Self:
+        ranking = self.model_copy()
+        ranking._ranks = True
+        return ranking
+
+    def check(self, task: Task, n_train: int, probabilities: bool) -> None:
+        super().check(task, n_train, probabilities)
+        if not probabilities or hasattr(self.estimator, "predict_proba"):
+            return
+        given = f"learner = {self.label()!r}"
+        if not (self._ranks and hasattr(self.estimator, "decision_function")):
+            raise InputError(f"{given} has no predict_proba; use a learner that has, or a metric such as error")
+        if task.n_classes > 2 and any(
+            getattr(part, "decision_function_shape", None) == "ovo" for part in _parts(self.estimator)
+        ):
+            raise InputError(f"{given} scores pairs of classes, not classes; use decision_function_shape = 'ovr'")
+
+    def _common_keys(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in Learner.model_fields if getattr(self, key)}
+
+    def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
+        from sklearn.base import clone
+
+        # Seeding a private template, whose clones inherit the seeds, spares each fit a slow `set_params`.
+        template = copy.deepcopy(self.estimator)
+        unseeded = [part for part in _parts(template) if getattr(part, "random_state", 0) is None]
+        split_seeds = child_seeds(seeds, 0, splits.test.shape[1])
+        states = (child_seeds(split_seeds.ravel(), 0, len(unseeded)) >> 33).reshape(*split_seeds.shape, len(unseeded))
+        predictions = blank_predictions(data, splits, probabilities)
+        for fit in fits(data, splits, predictions):
+            for part, state in zip(unseeded, states[fit.trial, fit.split].tolist(), strict=True):
+                part.random_state = state
+            model = clone(template)
+            model.fit(fit.X, fit.y.astype(int) if data.n_classes else fit.y)
+            if probabilities:
+                _fill_classes(model, fit)
+            else:
+                fit.out[:] = np.ravel(model.predict(fit.new))
+        _check_output(predictions, 0 if probabilities else data.n_classes)
+        return predictions
+
+
+def _configured(source: Any, arguments: dict[str, Any], prefix: str) -> Any:
+    """An unfitted estimator with these arguments, from a class or another estimator."""
+    from sklearn.base import clone
+
+    if isinstance(source, type):
+        parameters = inspect.signature(source).parameters.values()
+        named = {each.name: each for each in parameters if each.kind not in (each.VAR_KEYWORD, each.VAR_POSITIONAL)}
+        for key, parameter in named.items():
+            if parameter.default is parameter.empty and key not in arguments:
+                raise InputError(f"{prefix}{key} is missing; {source.__name__} needs it")
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        direct = {key: value for key, value in arguments.items() if takes_any or key in named}
+        source, arguments = source(**direct), {key: arguments[key] for key in arguments if key not in direct}
+    estimator, name = clone(source), type(source).__name__
+    for key, value in arguments.items():
+        if key not in estimator.get_params():
+            valid = ", ".join([*estimator.get_params(), *Learner.model_fields])
+            raise InputError(f"{prefix}{key} = {_text(value)}: {name} has no such key; use one of: {valid}")
+        estimator.set_params(**{key: clone(value, safe=False)})
+    # scikit-learn would check the values only in the first fit, after the work has begun.
+    if hasattr(estimator, "_parameter_constraints"):
+        try:
+            estimator._validate_params()
+        except ValueError as failure:
+            raise InputError(f"{prefix}learner = {_text(estimator)}: {' '.join(str(failure).split())}") from None
+    return estimator
+
+
+def _parts(value: Any) -> Iterator[Any]:
+    """An estimator and everything nested in its arguments: steps, splitters, grids of candidates."""
+    if isinstance(value, type):
+        return
+    yield value
+    inner = value.get_params(deep=False) if hasattr(value, "get_params") else value
+    if isinstance(inner, dict | list | tuple):
+        for each in inner.values() if isinstance(inner, dict) else inner:
+            yield from _parts(each)
+
+
+def _text(value: Any) -> str:
+    """The whole `repr` on one line, without memory addresses."""
+    shortens = not isinstance(value, type) and "N_CHAR_MAX" in inspect.signature(type(value).__repr__).parameters
+    text = value.__repr__(N_CHAR_MAX=sys.maxsize) if shortens else repr(value)
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", " ".join(text.split()))
+
+
+def _fill_classes(model: Any, fit: Fit) -> None:
+    """Put the model's probabilities, or else its decision scores, in the columns of the classes that it saw."""
+    classes = np.unique(fit.y).astype(int)
+    if hasattr(model, "predict_proba"):
+        fit.out[:, classes] = model.predict_proba(fit.new)
+        return
+    scores = model.decision_function(fit.new)
+    fit.out[:] = np.finfo(float).min
+    fit.out[:, classes] = np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+
+
+def _check_output(predictions: Floats, n_classes: int) -> None:
+    """The metrics' kernels trust what they are given, and index by class."""
+    valid = np.isin(predictions, np.arange(n_classes)) if n_classes else np.isfinite(predictions)
+    if not valid.all():
+        expected = f"a class from 0 to {n_classes - 1}" if n_classes else "a finite number"
+        raise ValueError(f"the estimator predicted {predictions[~valid][0]}, which is not {expected}")

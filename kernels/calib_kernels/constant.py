@@ -1,0 +1,54 @@
+"""The training mean and the training class shares, as the pool's totals less the held rows'."""
+
+import numpy as np
+from numpy import uint32, uint64
+
+from calib_kernels.arrays import Floats, Splits
+from calib_kernels.jit import kernel, vector_kernel
+from calib_kernels.training_rows import training_rows
+
+
+@vector_kernel
+def predict_mean(y: Floats, splits: Splits) -> Floats:
+    """Each split's training mean of `y` (trials, rows), in the shape of `splits.test`.
+
+    Subtracting is accurate as long as some training value is not tiny beside the pool's typical one.
+    """
+    test, _, held, n_held, pool = splits
+    out = np.empty(test.shape)
+    for trial in range(len(y)):
+        total, size, n_sizeable = 0.0, 0.0, 0
+        for row in range(pool):
+            total += y[trial, row]
+            size += abs(y[trial, row])
+        for row in range(pool):
+            n_sizeable += abs(y[trial, row]) >= 0.01 * size / pool
+        for split in range(test.shape[1]):
+            count, part = n_held[trial, split], 0.0
+            if count < n_sizeable:
+                for position in range(count):
+                    part += y[trial, uint32(held[trial, split, uint64(position)])]
+                part = total - part
+            else:
+                for row in training_rows(held[trial, split], count, pool):
+                    part += y[trial, row]
+            mean = part / (pool - count)
+            for position in range(test.shape[2]):
+                out[trial, split, position] = mean
+    return out
+
+
+@kernel
+def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
+    """The training rows of each class; shape (trials, splits, classes)."""
+    counts = np.empty((len(y), splits.held.shape[1], n_classes))
+    for trial in range(len(y)):
+        totals = np.zeros(n_classes)
+        for row in range(splits.pool):
+            totals[uint32(y[trial, row])] += 1
+        for split in range(counts.shape[1]):
+            for code in range(n_classes):
+                counts[trial, split, code] = totals[code]
+            for position in range(splits.n_held[trial, split]):
+                counts[trial, split, uint32(y[trial, uint32(splits.held[trial, split, position])])] -= 1
+    return counts
