@@ -11,7 +11,7 @@ from scipy import special
 from calib.errors import InputError
 from calib.significance.differences import Differences, differences, mean_and_squares
 from calib.significance.repeats import refuse_copied_repeats
-from calib.significance.result import Batch, Interval, StandardErrorResult, TestResult, statistic_without_spread
+from calib.significance.result import Batch, StandardErrorResult, TestResult, statistic_without_spread
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -1,0 +1,163 @@
+"""A table as the numbers that learners take. Features are coded and filled once, without the label."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from calib.cells import first_non_number
+from calib.errors import InputError, unknown
+from calib.tables import UNNAMED, find_name
+
+TASKS = ("classification", "regression")
+MOST_LEVELS = 50  # of one text column; rarer values get no feature of their own
+MOST_CLASSES = 1000
+MOST_CELLS = 250_000_000  # 2 GB of float64
+
+
+@dataclass(frozen=True, eq=False)
+class CodedTable:
+    """The rows of a table, ready for a learner."""
+
+    X: NDArray[np.float64]  # (rows, features), C order
+    y: NDArray[np.float64]  # values, or class codes in the sorted order of `classes`
+    n_classes: int  # 0 for regression
+    classes: tuple[Any, ...]
+    feature_names: tuple[str, ...]
+    notes: tuple[str, ...]  # what was coded, filled, dropped or assumed, as sentences for a report
+
+
+def code_table(table: pa.Table, label: str, task: str | None = None) -> CodedTable:
+    """Split a table from `read_table` into numeric features and a label.
+
+    Empty numeric cells take the column's median. A text column becomes one 0/1 feature per value, or a single one
+    if it has two values. Row numbers without a name, and text that is different in most rows, are left out.
+
+    Parameters
+    ----------
+    table, label
+        The table, and the name of the column to predict.
+    task
+        "classification", "regression", or None to tell from the label.
+
+    Examples
+    --------
+    >>> coded = code_table(pa.table({"age": [30, None, 50], "sex": ["f", "m", "f"], "ill": ["no", "yes", "no"]}), "ill")
+    >>> coded.X.tolist(), coded.y.tolist(), coded.feature_names
+    ([[30.0, 0.0], [40.0, 1.0], [50.0, 0.0]], [0.0, 1.0, 0.0], ('age', 'sex=m'))
+    """
+    if task is not None and task not in TASKS:
+        raise unknown("task", task, TASKS)
+    label = find_name(label, table.column_names, "label")
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        _check_cells(name, column)
+    notes: list[str] = []
+    table = _labelled_rows(table, label, notes)
+    y, classes = _code_label(table[label], label, task, notes)
+
+    features: list[tuple[str, NDArray[Any]]] = []
+    said: dict[str, list[str]] = {}
+    for name in table.column_names:
+        if name != label:
+            coded, remark = _code_feature(name, table[name])
+            features += coded
+            if remark:
+                said.setdefault(remark, []).append(repr(name))
+        if len(features) * len(y) > MOST_CELLS:
+            raise InputError(f"the coded table has over {MOST_CELLS:,} cells, which is the limit; drop rows or columns")
+    if not features:
+        raise InputError(f"label = {label!r}: the table has no other column to learn from")
+    notes += [f"{remark}: {', '.join(names)}." for remark, names in said.items()]
+    X = np.ascontiguousarray(np.array([values for _, values in features], dtype=np.float64).T)
+    return CodedTable(X, y, len(classes), classes, tuple(name for name, _ in features), tuple(notes))
+
+
+def _check_cells(name: str, column: pa.ChunkedArray) -> None:
+    if pa.types.is_nested(column.type):
+        raise InputError(f"column {name!r} has type {column.type}; it should hold numbers or text")
+    stray = first_non_number(column)
+    if pa.types.is_floating(column.type) and (row := pc.index(pc.is_inf(column), True).as_py()) >= 0:
+        stray = row, column[row].as_py()
+    if stray:
+        raise InputError(
+            f"column {name!r} is numeric, but row {stray[0] + 1} has {stray[1]!r}; give a finite number or nothing"
+        )
+
+
+def _labelled_rows(table: pa.Table, label: str, notes: list[str]) -> pa.Table:
+    missing = pc.is_null(table[label])
+    if table[label].type == pa.string():
+        missing = pc.or_(missing, pc.is_in(table[label], pa.array(["NA", "?"])))  # as R and Weka write it
+    if count := pc.sum(missing).as_py():
+        notes.append(f"Rows with no label were left out: {count:,} of {table.num_rows:,}.")
+        return table.filter(pc.invert(missing))
+    return table
+
+
+def _levels(column: pa.ChunkedArray) -> tuple[pa.Array, NDArray[Any]]:
+    """The distinct values in sorted order, with null last, and each row's position among them."""
+    levels = pc.unique(column).sort()
+    return levels, pc.index_in(column, levels).to_numpy()
+
+
+def _code_label(
+    column: pa.ChunkedArray, label: str, task: str | None, notes: list[str]
+) -> tuple[NDArray[np.float64], tuple[Any, ...]]:
+    levels, codes = _levels(column)
+    count = len(levels)
+    if count < 2:
+        raise InputError(f"label = {label!r} has the values {levels.to_pylist()}; it needs 2 or more different ones")
+    if column.type == pa.string():
+        if task == "regression":
+            raise InputError(f"label = {label!r} holds text, such as {levels[0].as_py()!r}; a regression needs numbers")
+    elif task != "classification":
+        values = levels.to_numpy(zero_copy_only=False).astype(np.float64)
+        if task == "regression" or not _are_classes(values, len(column), label, notes):
+            return values[codes], ()
+    if count > min(MOST_CLASSES, max(2, len(column) / 2)):
+        raise InputError(
+            f"label = {label!r} has {count:,} different values in {len(column):,} rows; classification takes at most "
+            f"{MOST_CLASSES:,} classes, with 2 rows a class on average"
+        )
+    return codes.astype(np.float64), tuple(levels.to_pylist())
+
+
+def _are_classes(values: NDArray[np.float64], rows: int, label: str, notes: list[str]) -> bool:
+    count = len(values)
+    if count == 2 or (values != np.round(values)).any():
+        return count == 2
+    numbered = count <= 100 and values[0] in (0, 1) and values[-1] - values[0] == count - 1
+    classes = (count <= 10 or numbered) and rows >= 5 * count
+    reading, other = ("classes", "mse") if classes else ("a quantity", "error")
+    notes.append(
+        f"The label {label!r} has {count:,} whole-number values, which were read as {reading}; "
+        f'metric = "{other}" reads them the other way.'
+    )
+    return classes
+
+
+def _code_feature(name: str, column: pa.ChunkedArray) -> tuple[list[tuple[str, NDArray[Any]]], str | None]:
+    """The features of one column, and what to say about it."""
+    if column.null_count == len(column):
+        return [], "Empty columns were left out"
+    if name.startswith(UNNAMED) and pc.count_distinct(column).as_py() == len(column):
+        return [], "Columns that identify rows were left out"
+    if column.type != pa.string():
+        values = column.cast(pa.float64(), safe=False).to_numpy()
+        if not column.null_count:
+            return [(name, values)], None
+        filled = np.where(np.isnan(values), np.nanmedian(values), values)
+        return [(name, filled)], "Empty cells were filled once with the column's median, without the label"
+
+    levels, codes = _levels(column)
+    if len(levels) > max(2, len(column) / 2):
+        return [], "Columns that identify rows were left out"
+    remark = "Text was coded once as 0/1 features, without the label"
+    kept = np.arange(1 if len(levels) == 2 else 0, len(levels))
+    if len(levels) > MOST_LEVELS:
+        kept = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LEVELS])
+        remark += f", for the {MOST_LEVELS} most common values"
+    return [(f"{name}={levels[level].as_py() or ''}", codes == level) for level in kept], remark
