@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
+    "bootstrap.paired": ["paired_bootstrap", "permutation"],
     "errors": ["InputError", "UserCodeError"],
     "significance.bayesian": ["bayesian_t"],
     "significance.extra_splits": ["conservative_z", "corrected_pseudo_bootstrap", "pseudo_bootstrap"],

@@ -52,7 +52,7 @@ def rank_rows(order: NDArray[np.intp], scores: Floats, positive: Flags, units: R
 
 
 @inline
-def _area(twice_won: int, n_positive: int, n_negative: int) -> float:
+def _area(twice_won: float, n_positive: int, n_negative: int) -> float:
     pairs = n_positive * n_negative
     return twice_won / (2 * pairs) if pairs else 0.5
 
@@ -85,8 +85,39 @@ def weighted_auc(ranking: Ranking, weights: Rows) -> Floats:
 
 
 @kernel
+def auc_without_each(ranking: Ranking, copies: Rows) -> Floats:
+    """The area with one copy of each unit left out: all the pairs less that unit's own, in linear time."""
+    negatives, positives, beaten, reached = ranking
+    twice_won, n_positive, n_negative = _count_pairs(ranking, copies, np.empty(len(negatives) + 1, np.int32))
+    lost = np.zeros(len(copies))
+    own_negative, own_positive = np.zeros(len(copies), np.int32), np.zeros(len(copies), np.int32)
+    for edges in (beaten, reached):
+        passed = below = 0
+        above = n_positive
+        for i in range(len(positives)):
+            while passed < edges[i]:
+                unit = negatives[passed]
+                lost[unit] += above
+                own_negative[unit] += 1
+                below += copies[unit]
+                passed += 1
+            unit = positives[i]
+            lost[unit] += below - own_negative[unit]  # a pair within the unit is counted once, at its negative
+            above -= copies[unit]
+        for i in range(passed):
+            own_negative[negatives[i]] = 0
+    for unit in negatives:
+        own_negative[unit] += 1
+    for unit in positives:
+        own_positive[unit] += 1
+    for unit in range(len(copies)):
+        lost[unit] = _area(twice_won - lost[unit], n_positive - own_positive[unit], n_negative - own_negative[unit])
+    return lost
+
+
+@kernel
 def split_auc(order: NDArray[np.intp], scores: Floats, y: Floats, test: Rows, n_test: Rows) -> tuple[Floats, Flags]:
-    """Each split's area and whether it had one class. `scores` has the shape of `test`, and `order` sorts each split."""
+    """Each split's area and whether it had one class. `order` sorts `scores`, which has the shape of `test`."""
     areas, undefined = np.empty(n_test.shape), np.empty(n_test.shape, np.bool_)
     most = test.shape[2]
     positive, running = np.empty(most, np.bool_), np.empty(most + 1, np.int32)

@@ -1,0 +1,167 @@
+"""A user's scores or predictions, checked and laid out as a batch of test sets."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib.bootstrap.predictions import Array, Learners, class_codes, class_scores, row_losses
+from calib.bootstrap.scorers import AucScorer, F1Scorer, FunctionScorer, MeanScorer, MetricFunction, Scorer
+from calib.errors import InputError, unknown
+from calib.metrics import METRICS, Metric
+from calib.significance.differences import check_same_shape, differences
+from calib.significance.result import ROUNDING
+from calib.significance.right_or_wrong import _labels
+from calib_kernels.arrays import Floats
+from calib_kernels.copies import merge_copies
+
+MOST_EXAMPLES = 10**9  # weights are 32-bit, and a tally can count each example twice
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A batch of test sets, flattened to one axis of members. It shares no memory with the user's arrays."""
+
+    batch: tuple[int, ...]
+    models: Array  # (members, learners x seeds, examples, ...)
+    labels: Array | None  # (members, examples)
+    groups: Array | None  # (members, examples)
+    signs: tuple[float, ...]
+    make_scorer: Callable[..., Scorer]
+    least_copies: int | None  # equal rows are merged from this many on; a binomial draw costs as much as that many rows
+    rounding: Floats | None = None  # (members,), where the scores per example tell it
+
+    @property
+    def calls_python(self) -> bool:
+        return self.least_copies is None
+
+    def scorer(self, member: int) -> Scorer:
+        """One test set, with its rows gathered into units."""
+        models, labels = self.models[member], None if self.labels is None else self.labels[member]
+        groups = None
+        if self.groups is not None:
+            names = np.unique(self.groups[member])
+            if len(names) < 2:
+                raise InputError(f"groups holds {names[0].item()!r} alone; resampling needs 2 or more groups")
+            groups = np.searchsorted(names, self.groups[member]).astype(np.int32)
+            copies = np.ones(len(names), np.int32)
+        elif self.least_copies is None:
+            copies = np.ones(models.shape[1], np.int32)
+        else:
+            table = models if labels is None else np.vstack([models, labels])
+            rows, copies = merge_copies(np.asarray(table, np.float64).view(np.uint64), self.least_copies)
+            if len(rows) < models.shape[1]:
+                models, labels = models.take(rows, axis=1), None if labels is None else labels[rows]
+        return self.make_scorer(models, labels, groups, copies, self.signs)
+
+    def tolerance(self, member: int, scorer: Scorer) -> float:
+        """Advantages that are this close count as tied."""
+        return ROUNDING * np.abs(scorer.observed).max() if self.rounding is None else self.rounding[member]
+
+
+def _per_member(values: Array, batch: tuple[int, ...], n: int, key: str) -> Array:
+    """Labels or groups with the batch's axes, given with them or shared by the whole batch."""
+    if values.shape not in ((n,), (*batch, n)):
+        raise InputError(f"{key} has shape {values.shape}: unequal lengths; it should have shape {(*batch, n)}")
+    return np.broadcast_to(values, (*batch, n))
+
+
+def _checked_groups(groups: ArrayLike | None, batch: tuple[int, ...], n: int) -> Array | None:
+    if n > MOST_EXAMPLES:
+        raise InputError(f"a has {n} examples; the limit is {MOST_EXAMPLES}")
+    return None if groups is None else _per_member(_labels(groups, "groups").copy(), batch, n, "groups").reshape(-1, n)
+
+
+def _wanted(seeds: bool) -> str:
+    return "2 or more examples on the last axis" + (", and with seeds = True an axis of seeds before it" * seeds)
+
+
+def _from_scores(
+    a: ArrayLike, b: ArrayLike | None, groups: ArrayLike | None, seeds: bool, lower_is_better: bool
+) -> Comparison:
+    paired = differences(a, b, lower_is_better, (-1, -2) if seeds else (-2,), _wanted(seeds))
+    values = paired.values.copy() if b is None else paired.values
+    batch, n = np.shape(paired.rounding), values.shape[-1]
+    models = values.reshape(-1, values.shape[-2] if seeds else 1, n)
+    members = _checked_groups(groups, batch, n)
+    scorer = partial(MeanScorer, metric=None)
+    return Comparison(batch, models, None, members, (1.0,), scorer, 64, np.ravel(paired.rounding))
+
+
+def _aligned(
+    a: ArrayLike, b: ArrayLike | None, y: Array, seeds: bool, may_have_columns: bool
+) -> tuple[Learners, Array]:
+    """Predictions and labels with the same axes: the batch, the seeds, the examples, and perhaps the classes."""
+    given = {"a": a} if b is None else {"a": a, "b": b}
+    try:
+        learners = {key: np.asarray(values) for key, values in given.items()}
+    except ValueError as error:
+        raise InputError(f"a and b should be rectangular arrays: {error}") from None
+    check_same_shape(learners["a"], learners.get("b", learners["a"]))
+    shape = learners["a"].shape
+    if may_have_columns and len(shape) > y.ndim + seeds:
+        shape = shape[: y.ndim + seeds]
+    if len(shape) < 1 + seeds or shape[-1] < 2 or (seeds and shape[-2] < 1):
+        raise InputError(f"a has shape {learners['a'].shape}; the test needs {_wanted(seeds)}")
+    y = _per_member(y, shape[: -1 - seeds], shape[-1], "y_true")
+    return learners, y[..., None, :] if seeds else y
+
+
+def _built_in(name: Any, lower_is_better: bool) -> Metric:
+    if not isinstance(name, str) or name not in METRICS:
+        raise unknown("metric", name, [*METRICS, "or a function (y_true, predictions)"])
+    if lower_is_better and not METRICS[name].lower_is_better:
+        raise InputError(f"lower_is_better = True, but a higher {name} is better; leave it out")
+    return METRICS[name]
+
+
+def comparison(
+    a: ArrayLike,
+    b: ArrayLike | None,
+    y_true: ArrayLike | None,
+    metric: str | MetricFunction | None,
+    pos_label: Any,
+    groups: ArrayLike | None,
+    seeds: bool,
+    lower_is_better: bool,
+) -> Comparison:
+    """Check the arguments of `paired_bootstrap` that describe the data."""
+    if not isinstance(seeds, bool | np.bool_):
+        raise InputError(f"seeds = {seeds!r}: should be True or False; the resampling is seeded by rng")
+    if y_true is None:
+        if metric is not None:
+            raise InputError(f"metric = {metric!r} needs y_true; leave it out if a and b are scores per example")
+        return _from_scores(a, b, groups, bool(seeds), lower_is_better)
+    if metric is None:
+        raise InputError(f"metric is missing; with y_true, use a function or one of: {', '.join(METRICS)}")
+    if callable(metric):
+        learners, y = _aligned(a, b, np.array(y_true, ndmin=1), bool(seeds), True)
+        models, labels, least_copies = list(learners.values()), y, None
+        scorer: Callable[..., Scorer] = partial(FunctionScorer, function=metric)
+    else:
+        known = _built_in(metric, lower_is_better)
+        lower_is_better = known.lower_is_better
+        learners, y = _aligned(a, b, _labels(y_true, "y_true"), bool(seeds), known.needs_probabilities)
+        if known.loss is not None:
+            models = row_losses(learners, y, known, pos_label)
+            if known.is_mean:
+                return _from_scores(models[0], None if b is None else models[1], groups, bool(seeds), lower_is_better)
+            scorer, labels, least_copies = partial(MeanScorer, metric=known), None, 64
+        elif known.needs_probabilities:
+            models, labels = class_scores(learners, y, known, pos_label)
+            models = [np.asarray(scores, np.float64) for scores in models]
+            scorer, least_copies = AucScorer, 16
+        else:
+            models, labels, n_classes = class_codes(learners, y, known, pos_label)
+            scorer, least_copies = partial(F1Scorer, n_classes=n_classes, macro=not known.binary_only), 8
+
+    batch, n = y.shape[: y.ndim - 1 - seeds], y.shape[-1]
+    members = _checked_groups(groups, batch, n)
+    n_models = len(models) * (models[0].shape[len(batch)] if seeds else 1)
+    stacked = np.stack(models, axis=len(batch)).reshape(-1, n_models, *models[0].shape[y.ndim - 1 :])
+    signs = (1.0,) if b is None else (-1.0, 1.0) if lower_is_better else (1.0, -1.0)
+    labels = None if labels is None else np.array(labels).reshape(-1, n)
+    return Comparison(batch, np.ascontiguousarray(stacked), labels, members, signs, scorer, least_copies)

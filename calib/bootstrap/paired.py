@@ -1,0 +1,132 @@
+"""The two tests that resample the examples of one test set."""
+
+from functools import partial
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from calib.bootstrap.comparison import comparison
+from calib.bootstrap.resampling import Draws, Resampler
+from calib.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult, refuse_nonzero
+from calib.bootstrap.scorers import MetricFunction
+from calib.errors import InputError, unknown
+from calib.significance.result import from_standard_error
+
+
+def _check_hypothesis(alternative: str, null: ArrayLike) -> None:
+    """Every result checks these two. A throwaway one does it before the resampling, which can be long."""
+    from_standard_error(0.0, 1.0, alternative=alternative, null=null)
+
+
+def _fields(draws: Draws) -> dict[str, Any]:
+    return {
+        "estimate": draws.estimate,
+        "mean_difference": draws.estimate,
+        "degenerate": draws.degenerate,
+        "replicates": draws.replicates,
+        "rounding": draws.rounding,
+    }
+
+
+def _bootstrap(resampler: Resampler, interval: str, **hypothesis: Any) -> BootstrapResult:
+    draws = resampler.draw(accelerate=interval == "bca")
+    return BootstrapResult(**_fields(draws), interval=interval, acceleration=draws.acceleration, **hypothesis)
+
+
+def paired_bootstrap(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    y_true: ArrayLike | None = None,
+    metric: str | MetricFunction | None = None,
+    pos_label: Any = None,
+    groups: ArrayLike | None = None,
+    seeds: bool = False,
+    n_resamples: int = 10_000,
+    interval: str = "percentile",
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+    rng: Any = None,
+    workers: int | None = None,
+) -> BootstrapResult:
+    """The paired bootstrap over the examples of one test set.
+
+    Parameters
+    ----------
+    a, b
+        One score per example on the last axis, or with `y_true` one prediction. Leading axes are a batch. `auc`,
+        `log_loss` and `brier` take the positive class's score, or a further axis with a column per class in sorted
+        order. Without `b`, the result is about the raw score of `a`.
+    y_true
+        The true responses or classes, numbers or text, with the axes of the batch and the examples.
+    metric
+        With `y_true`: the name of a built-in metric, or a function `(y_true, predictions) -> float`.
+    pos_label
+        The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
+    groups
+        Each example's group. Whole groups are then resampled.
+    seeds
+        Whether the axis before the examples holds models trained from different seeds. The estimate is then their
+        mean, and both seeds and examples are resampled.
+    n_resamples
+        No tail can be smaller than 1 / (`n_resamples` + 1).
+    interval
+        "percentile", or "bca" to correct for bias and skew. The p-value follows the interval.
+    alternative, null
+        "two-sided", "greater" or "less"; and the advantage of `a` under test.
+    lower_is_better
+        Whether the scores, or the values of your function, are losses. A built-in metric knows its direction.
+    rng
+        Anything that `numpy.random.default_rng` takes, or a `uint64` array with one seed per member of the batch.
+    workers
+        Threads; the result is the same for any number. By default all cores, or one for a function of your own.
+
+    Examples
+    --------
+    >>> result = paired_bootstrap([1] * 80 + [0] * 20, [1] * 65 + [0] * 30 + [1] * 5, rng=0)
+    >>> print(result.estimate, result.pvalue < 0.05, result.confidence_interval(0.95).low > 0)
+    0.1 True True
+    """
+    if interval not in INTERVALS:
+        raise unknown("interval", interval, INTERVALS)
+    _check_hypothesis(alternative, null)
+    compared = comparison(a, b, y_true, metric, pos_label, groups, seeds, lower_is_better)
+    return _bootstrap(Resampler(compared, n_resamples, rng, workers), interval, alternative=alternative, null=null)
+
+
+def permutation(
+    a: ArrayLike,
+    b: ArrayLike,
+    *,
+    y_true: ArrayLike | None = None,
+    metric: str | MetricFunction | None = None,
+    pos_label: Any = None,
+    groups: ArrayLike | None = None,
+    n_resamples: int = 10_000,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+    rng: Any = None,
+    workers: int | None = None,
+) -> PermutationResult:
+    """The paired permutation test: each example, or each whole group, swaps `a` and `b` with probability one half.
+
+    The parameters are those of `paired_bootstrap`. The null is that the two learners are exchangeable, so `null`
+    can only be 0.
+
+    Examples
+    --------
+    >>> y = ["cat", "dog", "owl"] * 10
+    >>> result = permutation(y, ["cat"] * 30, y_true=y, metric="macro_f1", n_resamples=999, rng=0)
+    >>> print(round(result.estimate, 3), result.pvalue)
+    0.833 0.002
+    """
+    if b is None:
+        raise InputError("b is missing; a permutation test needs two learners, and paired_bootstrap takes one")
+    _check_hypothesis(alternative, null)
+    refuse_nonzero(null)
+    compared = comparison(a, b, y_true, metric, pos_label, groups, False, lower_is_better)
+    resampler = Resampler(compared, n_resamples, rng, workers)
+    bootstrap = partial(_bootstrap, resampler, "percentile")
+    return PermutationResult(**_fields(resampler.draw(permute=True)), alternative=alternative, bootstrap=bootstrap)
