@@ -12,7 +12,7 @@ from calib.bootstrap.predictions import Array, Learners, class_codes, class_scor
 from calib.bootstrap.scorers import AucScorer, F1Scorer, FunctionScorer, MeanScorer, MetricFunction, Scorer
 from calib.errors import InputError, unknown
 from calib.metrics import METRICS, Metric
-from calib.significance.differences import check_same_shape, differences
+from calib.significance.differences import as_scores, check_finite, check_same_shape, differences
 from calib.significance.result import ROUNDING
 from calib.significance.right_or_wrong import _labels
 from calib_kernels.arrays import Floats
@@ -65,7 +65,7 @@ class Comparison:
 def _per_member(values: Array, batch: tuple[int, ...], n: int, key: str) -> Array:
     """Labels or groups with the batch's axes, given with them or shared by the whole batch."""
     if values.shape not in ((n,), (*batch, n)):
-        raise InputError(f"{key} has shape {values.shape}: unequal lengths; it should have shape {(*batch, n)}")
+        raise InputError(f"{key} has shape {values.shape}: unequal lengths; to match a, it should be {(*batch, n)}")
     return np.broadcast_to(values, (*batch, n))
 
 
@@ -91,23 +91,33 @@ def _from_scores(
     return Comparison(batch, models, None, members, (1.0,), scorer, 64, np.ravel(paired.rounding))
 
 
-def _aligned(
-    a: ArrayLike, b: ArrayLike | None, y: Array, seeds: bool, may_have_columns: bool
-) -> tuple[Learners, Array]:
-    """Predictions and labels with the same axes: the batch, the seeds, the examples, and perhaps the classes."""
-    given = {"a": a} if b is None else {"a": a, "b": b}
-    try:
-        learners = {key: np.asarray(values) for key, values in given.items()}
-    except ValueError as error:
-        raise InputError(f"a and b should be rectangular arrays: {error}") from None
+def _read(a: ArrayLike, b: ArrayLike | None, y_true: ArrayLike, metric: Metric | None) -> tuple[Learners, Array]:
+    """Predictions and labels as checked arrays. Those for a user's function are not checked: it may read anything."""
+
+    def read(values: ArrayLike, key: str) -> Array:
+        if metric and (not metric.for_classes or (metric.needs_probabilities and key != "y_true")):
+            numbers = as_scores(values, key)
+            check_finite(numbers, key)
+            return numbers
+        try:
+            array = np.atleast_1d(values)
+        except ValueError as error:
+            raise InputError(f"{key} should be a rectangular array: {error}") from None
+        return _labels(array, key) if metric else array
+
+    learners = {"a": read(a, "a")} if b is None else {"a": read(a, "a"), "b": read(b, "b")}
     check_same_shape(learners["a"], learners.get("b", learners["a"]))
-    shape = learners["a"].shape
-    if may_have_columns and len(shape) > y.ndim + seeds:
-        shape = shape[: y.ndim + seeds]
+    return learners, read(y_true, "y_true")
+
+
+def _aligned(y: Array, given: tuple[int, ...], seeds: bool, metric: Metric | None) -> Array:
+    """The labels with the axes of predictions of shape `given`, less any axis of classes."""
+    has_columns = (metric is None or metric.needs_probabilities) and len(given) == y.ndim + seeds + 1
+    shape = given[:-1] if has_columns else given
     if len(shape) < 1 + seeds or shape[-1] < 2 or (seeds and shape[-2] < 1):
-        raise InputError(f"a has shape {learners['a'].shape}; the test needs {_wanted(seeds)}")
+        raise InputError(f"a has shape {given}; the test needs {_wanted(seeds)}")
     y = _per_member(y, shape[: -1 - seeds], shape[-1], "y_true")
-    return learners, y[..., None, :] if seeds else y
+    return y[..., None, :] if seeds else y
 
 
 def _built_in(name: Any, lower_is_better: bool) -> Metric:
@@ -129,34 +139,35 @@ def comparison(
     lower_is_better: bool,
 ) -> Comparison:
     """Check the arguments of `paired_bootstrap` that describe the data."""
-    if not isinstance(seeds, bool | np.bool_):
+    if not isinstance(seeds, bool):
         raise InputError(f"seeds = {seeds!r}: should be True or False; the resampling is seeded by rng")
     if y_true is None:
         if metric is not None:
             raise InputError(f"metric = {metric!r} needs y_true; leave it out if a and b are scores per example")
-        return _from_scores(a, b, groups, bool(seeds), lower_is_better)
+        return _from_scores(a, b, groups, seeds, lower_is_better)
     if metric is None:
         raise InputError(f"metric is missing; with y_true, use a function or one of: {', '.join(METRICS)}")
-    if callable(metric):
-        learners, y = _aligned(a, b, np.array(y_true, ndmin=1), bool(seeds), True)
-        models, labels, least_copies = list(learners.values()), y, None
-        scorer: Callable[..., Scorer] = partial(FunctionScorer, function=metric)
+    known = None if callable(metric) else _built_in(metric, lower_is_better)
+    learners, y = _read(a, b, y_true, known)
+    y = _aligned(y, learners["a"].shape, seeds, known)
+    lower_is_better = known.lower_is_better if known else lower_is_better
+    scorer: Callable[..., Scorer]
+    labels: Array | None
+    if known is None:
+        models, labels = list(learners.values()), y
+        scorer, least_copies = partial(FunctionScorer, function=metric), None
+    elif known.loss is not None:
+        models, labels = row_losses(learners, y, known, pos_label), None
+        if known.is_mean:
+            return _from_scores(models[0], None if b is None else models[1], groups, seeds, lower_is_better)
+        scorer, least_copies = partial(MeanScorer, metric=known), 64
+    elif known.needs_probabilities:
+        models, labels = class_scores(learners, y, known, pos_label)
+        models = [np.asarray(scores, np.float64) for scores in models]
+        scorer, least_copies = AucScorer, 32
     else:
-        known = _built_in(metric, lower_is_better)
-        lower_is_better = known.lower_is_better
-        learners, y = _aligned(a, b, _labels(y_true, "y_true"), bool(seeds), known.needs_probabilities)
-        if known.loss is not None:
-            models = row_losses(learners, y, known, pos_label)
-            if known.is_mean:
-                return _from_scores(models[0], None if b is None else models[1], groups, bool(seeds), lower_is_better)
-            scorer, labels, least_copies = partial(MeanScorer, metric=known), None, 64
-        elif known.needs_probabilities:
-            models, labels = class_scores(learners, y, known, pos_label)
-            models = [np.asarray(scores, np.float64) for scores in models]
-            scorer, least_copies = AucScorer, 16
-        else:
-            models, labels, n_classes = class_codes(learners, y, known, pos_label)
-            scorer, least_copies = partial(F1Scorer, n_classes=n_classes, macro=not known.binary_only), 8
+        models, labels, n_classes = class_codes(learners, y, known, pos_label)
+        scorer, least_copies = partial(F1Scorer, n_classes=n_classes, macro=not known.binary_only), 16
 
     batch, n = y.shape[: y.ndim - 1 - seeds], y.shape[-1]
     members = _checked_groups(groups, batch, n)

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from calib.errors import InputError
 from calib.metrics import Metric
-from calib.significance.differences import as_scores, check_finite, refuse_first
+from calib.significance.differences import refuse_first
 from calib.significance.right_or_wrong import _hits
-from calib_kernels.arrays import Datasets, Floats, Splits
+from calib_kernels.arrays import Datasets, Splits
 
 Array = NDArray[Any]
 Learners = dict[str, Array]  # by argument name
@@ -33,10 +33,14 @@ def _positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
     return pos_label
 
 
+def _right_answers(learners: Learners, y: Array) -> list[Array]:
+    """Which predictions are right. It refuses those that cannot be classes."""
+    return [_hits(values, np.broadcast_to(y, values.shape), key) for key, values in learners.items()]
+
+
 def class_codes(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array, int]:
     """The predicted and the true classes as codes, and the number of classes."""
-    for key, predictions in learners.items():
-        _hits(predictions, np.broadcast_to(y, predictions.shape), key)
+    _right_answers(learners, y)
     columns = [*learners.values(), y]
     classes = np.unique(np.concatenate([np.unique(column) for column in columns]))
     if metric.binary_only:
@@ -59,15 +63,9 @@ def _column_codes(y: Array, n_columns: int) -> Array:
     return np.searchsorted(classes, y)
 
 
-def _numbers(values: Array, key: str) -> Array:
-    numbers = as_scores(values, key)
-    check_finite(numbers, key)
-    return numbers
-
-
 def class_scores(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array]:
     """For the AUC, each learner's score for class 1; else its probability of every class. And the labels as codes."""
-    scores = [_numbers(values, key) for key, values in learners.items()]
+    scores = list(learners.values())
     by_class = scores[0].ndim > y.ndim
     n_columns = scores[0].shape[-1] if by_class else 2
     if n_columns < 2 or (metric.binary_only and n_columns > 2):
@@ -85,14 +83,14 @@ def class_scores(learners: Learners, y: Array, metric: Metric, pos_label: Any) -
     return scores if by_class else [np.stack([1.0 - values, values], axis=-1) for values in scores], labels
 
 
-def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> list[Floats]:
+def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> list[Array]:
     """Each learner's loss on each example. Where the predictions have an axis of seeds, `y` has one of length 1."""
+    if metric.right_or_wrong:  # which needs no class codes
+        return [right != metric.lower_is_better for right in _right_answers(learners, y)]
     if metric.needs_probabilities:
         predictions, labels = class_scores(learners, y, metric, pos_label)
-    elif metric.for_classes:
-        predictions, labels, _ = class_codes(learners, y, metric, pos_label)
     else:
-        predictions, labels = [_numbers(values, key) for key, values in learners.items()], _numbers(y, "y_true")
+        predictions, labels = list(learners.values()), y
     # To the metric, a member of the batch is a trial, and a seed is a split that tests every row.
     shape = predictions[0].shape
     n = y.shape[-1]

@@ -12,8 +12,6 @@ from calib_kernels.binomial import binomial
 from calib_kernels.jit import inline, kernel, vector_kernel
 from calib_kernels.streams import State, derive, next_word, start
 
-_BLOCK = 256
-_BYTE = uint64(255)
 _FRACTION_BITS = uint64(56)
 _FRACTION = uint64(2**56 - 1)
 
@@ -29,21 +27,22 @@ def _count_merged(copies: Rows) -> tuple[int, int]:
 
 
 @inline
-def _scatter_bytes(state: State, counts: Rows, draws: int) -> State:
-    """Spread draws uniformly over 256 counts: each byte of a word is an index."""
-    for _ in range(draws >> 3):
+def _scatter_bits(state: State, counts: Rows, bits: int, draws: int) -> State:
+    """Spread draws uniformly over the first 2**bits counts, with `bits` at most 10: a word holds six indices."""
+    mask = uint64((1 << bits) - 1)
+    for _ in range(draws // 6):
         state, word = next_word(state)
-        for shift in range(0, 64, 8):
-            counts[(word >> uint64(shift)) & _BYTE] += 1
+        for i in range(6):
+            counts[(word >> uint64(10 * i)) & mask] += 1
     state, word = next_word(state)
-    for i in range(7):
-        counts[(word >> uint64(8 * i)) & _BYTE] += i < (draws & 7)
+    for i in range(5):
+        counts[(word >> uint64(10 * i)) & mask] += i < draws % 6
     return state
 
 
 @inline
 def _scatter_digits(state: State, counts: Rows, draws: int) -> State:
-    """Spread draws uniformly over fewer counts: the first six digits of a random fraction, in that base.
+    """Spread draws uniformly over 256 counts at most: the first six digits of a random fraction, in that base.
 
     Lemire's rejection rule, applied to the six digits as one number, makes them exactly uniform.
     """
@@ -56,7 +55,9 @@ def _scatter_digits(state: State, counts: Rows, draws: int) -> State:
             continue
         for i in range(6):
             word = (word & _FRACTION) * base
-            counts[word >> _FRACTION_BITS] += i < draws
+            counts[word >> _FRACTION_BITS] += 1
+            if i + 1 == draws:
+                break
         draws -= 6
     return state
 
@@ -77,10 +78,11 @@ def draw_counts(seed: uint64, first: int, stop: int, copies: Rows) -> Rows:
             state, taken = binomial(state, draws, copies[unit] / rows)
             counts[resample, unit] = taken
             draws, rows = draws - taken, rows - copies[unit]
-        while rows > _BLOCK:
-            state, taken = binomial(state, draws, _BLOCK / rows)
-            state = _scatter_bytes(state, counts[resample, len(copies) - rows :], taken)
-            draws, rows = draws - taken, rows - _BLOCK
+        for bits in range(10, 7, -1):
+            while rows >= 1 << bits:
+                state, taken = binomial(state, draws, (1 << bits) / rows)
+                state = _scatter_bits(state, counts[resample, len(copies) - rows :], bits, taken)
+                draws, rows = draws - taken, rows - (1 << bits)
         _scatter_digits(state, counts[resample, len(copies) - rows :], draws)
     return counts
 
