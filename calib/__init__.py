@@ -8,11 +8,18 @@ from typing import Any
 
 _MODULES = {
     "bootstrap.paired": ["paired_bootstrap", "permutation"],
+    "engine.run": ["run"],
+    "engine.simulate": ["ScoreBlock", "simulate"],
+    "rates": ["Rate", "rate"],
+    "result": ["Result", "load"],
+    "study": ["Study"],
     "errors": ["InputError", "UserCodeError"],
     "significance.bayesian": ["bayesian_t"],
     "significance.extra_splits": ["conservative_z", "corrected_pseudo_bootstrap", "pseudo_bootstrap"],
     "significance.halvings": ["blocked_t", "f_5x2cv", "t_5x2cv"],
+    "significance.multiple": ["bonferroni", "holm", "pairwise"],
     "significance.per_example": ["holdout_z", "nested_cv", "wald_cv"],
+    "significance.ranks": ["friedman", "wilcoxon"],
     "significance.resampled": ["corrected_kfold_t", "corrected_t", "kfold_t", "resampled_t"],
     "significance.result": ["TestResult", "from_standard_error"],
     "significance.right_or_wrong": ["mcnemar", "two_proportions"],

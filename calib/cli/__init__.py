@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from calib.cli.stored_scores import apply_to_file
 from calib.errors import InputError, UserCodeError
 
 app = typer.Typer(
@@ -13,6 +14,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
+
+
+app.command("test")(apply_to_file)
 
 
 @app.callback()

@@ -55,9 +55,9 @@ def check_count(key: str, value: Any, least: int) -> None:
 
 def size_ratio(n_train: float | None, n_test: float | None) -> float:
     """n_test / n_train, checked."""
-    sizes = []
+    sizes: list[float] = []
     for key, size in (("n_train", n_train), ("n_test", n_test)):
-        if not isinstance(size, Real) or not 0 < float(size) < np.inf:
+        if size is None or not isinstance(size, Real | np.number) or not 0 < size < np.inf:
             raise InputError(f"{key} = {size!r}: should be a number of rows, above 0")
         sizes.append(float(size))
     return sizes[1] / sizes[0]

@@ -67,6 +67,7 @@ class TestResult(ABC):
             raise unknown("alternative", self.alternative, ALTERNATIVES)
         if np.asarray(self.null).dtype.kind not in "iuf" or not np.isfinite(self.null).all():
             raise InputError(f"null = {self.null!r}: should be a finite number")
+        object.__setattr__(self, "null", np.asarray(self.null, dtype=np.float64)[()])
 
     @property
     @abstractmethod
@@ -100,6 +101,20 @@ class TestResult(ABC):
     def accepted_nulls(self, alpha: float) -> Interval:
         """The range of nulls that the test does not reject at level `alpha`."""
         return self.confidence_interval(1 - alpha)
+
+    def _agreeing(self, low: Batch, high: Batch, tail: float, leads: Batch) -> tuple[Batch, Batch]:
+        """Limits found apart from the p-value, moved just enough to leave out `null` exactly when the test rejects.
+
+        `leads` says whether the evidence lies above the null.
+        """
+        two_sided = self.alternative == "two-sided"
+        rejected = self.pvalue <= (2 * tail if two_sided else tail)
+        upwards = leads if two_sided else np.bool_(self.alternative == "greater")
+        step = np.maximum(np.spacing(np.abs(self.null)), np.finfo(np.float64).tiny)
+        return (
+            np.where(rejected & upwards, np.maximum(low, self.null + step), np.minimum(low, self.null)),
+            np.where(rejected & ~upwards, np.minimum(high, self.null - step), np.maximum(high, self.null)),
+        )
 
     def _shown(self) -> list[str]:
         return ["statistic", "pvalue", "df", "estimate", "degenerate"]

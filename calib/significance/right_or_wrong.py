@@ -29,7 +29,7 @@ class CountResult(TestResult):
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
         if np.any(null):
-            raise InputError(f"null = {null}: this test is of a zero difference alone; holdout_z takes any null")
+            raise InputError(f"null = {null!r}: this test is of a zero difference alone; holdout_z takes any null")
         return self._pvalue
 
     @cached_property
@@ -50,14 +50,7 @@ class CountResult(TestResult):
         share_a, share_b = (self.count_a + 1) / size, (self.count_b + 1) / size
         margin = critical_value(tail, None) * np.sqrt(self._example_variance(share_a, share_b) / size)
         low, high = np.maximum(share_a - share_b - margin, -1.0), np.minimum(share_a - share_b + margin, 1.0)
-        two_sided = self.alternative == "two-sided"
-        rejected = self.pvalue <= (2 * tail if two_sided else tail)
-        upwards = self.estimate > 0 if two_sided else np.bool_(self.alternative == "greater")
-        tiny = np.finfo(np.float64).tiny
-        return (
-            np.where(rejected & upwards, np.maximum(low, tiny), np.minimum(low, 0.0)),
-            np.where(rejected & ~upwards, np.minimum(high, -tiny), np.maximum(high, 0.0)),
-        )
+        return self._agreeing(low, high, tail, self.estimate > 0)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -84,7 +77,7 @@ class McNemarResult(CountResult):
         if self.df is not None:
             return tail_area(self._z(), None, self.alternative, self.degenerate)
         discordant = self.count_a + self.count_b
-        behind = {"greater": self.count_b, "less": self.count_a}.get(self.alternative, self.statistic)
+        behind: Batch = {"greater": self.count_b, "less": self.count_a}.get(self.alternative, self.statistic)
         area = special.bdtr(behind, discordant, 0.5)
         if self.method == "midp":
             area = (area + special.bdtr(np.maximum(behind - 1, 0), discordant, 0.5) * (behind > 0)) / 2

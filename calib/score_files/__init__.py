@@ -1,0 +1,1 @@
+"""Score files for `calib test`: their layouts, the design that they imply, and the verdict."""

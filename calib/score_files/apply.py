@@ -1,0 +1,170 @@
+"""From a file and the flags of `calib test` to the results."""
+
+from dataclasses import dataclass
+from os import PathLike
+from typing import Any
+
+import calib
+from calib.errors import InputError, unknown
+from calib.metrics import METRICS
+from calib.score_files.designs import FILE_TESTS, Design, FileTest, file_test
+from calib.score_files.layouts import ScoreFile, recognise
+from calib.score_files.names import find_model, loss_words
+from calib.score_files.pairing import PairedScores, pair
+from calib.score_files.request import Request, flag
+from calib.significance.multiple import PairResult, adjust, pairwise
+from calib.significance.ranks import FriedmanResult
+from calib.significance.result import TestResult
+from calib.tables import find_name, read_table
+
+_PASSED_ON = ("alternative", "null", "rope", "method", "n_resamples", "interval")
+_RIGHT_OR_WRONG = ("mcnemar", "two_proportions")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """All that the verdict says."""
+
+    request: Request
+    design: Design
+    metric: str | None
+    lower_is_better: bool
+    results: TestResult | list[PairResult] | FriedmanResult  # the first is for one model
+    notes: list[str]
+
+
+def apply_test(path: str | PathLike[str], request: Request) -> Outcome:
+    """Read a score file and apply the test that `request` names."""
+    test = file_test(request.test)
+    _check_flags(request, test)
+    per_example = test.unit == "example"
+    file = recognise(read_table(path), request, per_example, test.unit == "data set")
+    models, baseline = _chosen_models(file, request)
+    paired = pair(file, models, per_example)
+    _check_unit(paired, request, test)
+    design = test.design(paired, request)
+
+    notes: list[str] = []
+    scores, options = design.scores, dict(design.options)
+    options |= {key: value for key in _PASSED_ON if (value := getattr(request, key)) is not None}
+    if "seed" in test.flags:
+        options["rng"] = request.seed or 0
+    metric: str | None
+    if "y_true" in options:
+        metric, lower_is_better = _prediction_metric(request)
+        scores, options = _score_predictions(scores, options, metric, request)
+    else:
+        metric, lower_is_better = file.metric, _direction(file, models, request, notes)
+        options["lower_is_better"] = lower_is_better
+    if per_example and request.groups is None and (groups := file.columns("group")):
+        notes.append(
+            f"The rows were taken as independent, despite the column {groups[0]!r}. To resample whole groups, "
+            "give --groups to paired_bootstrap or permutation."
+        )
+
+    function = getattr(calib, request.test)
+    if request.test == "friedman":
+        results = function(scores, baseline=baseline, correction=request.correction, **options)
+    elif len(models) > 1:
+        results = pairwise(scores, function, baseline=baseline, correction=request.correction, **options)
+    elif "null" in test.flags:
+        results = function(scores[models[0]], **options)
+    else:
+        raise InputError(f"{request.test} needs two models, and has only {models[0]!r}; give --a and --b")
+    return Outcome(request, design, metric, lower_is_better, results, notes)
+
+
+def _check_flags(request: Request, test: FileTest) -> None:
+    for key in dict.fromkeys(key for other in FILE_TESTS.values() for key in other.flags):
+        if getattr(request, key) is not None and key not in test.flags:
+            takers = ", ".join(name for name, other in FILE_TESTS.items() if key in other.flags)
+            instead = "; give --n-train and --n-test" * (key == "k" and "n_train" in test.flags)
+            raise InputError(f"{flag(key)} does not apply to {request.test}{instead}; it is for: {takers}")
+    if not 0 < request.level < 1:
+        raise InputError(f"--level = {request.level:g}: should be between 0 and 1, such as 0.95")
+    if request.b is not None and request.a is None:
+        raise InputError("--b needs --a; to test every model against one, give --baseline")
+    if request.a is not None and (request.models or request.baseline):
+        raise InputError("--a and --b choose one pair; for several models, give --model or --baseline without them")
+    adjust([], request.correction)
+
+
+def _chosen_models(file: ScoreFile, request: Request) -> tuple[list[str], str | None]:
+    wanted = [("--a", request.a), ("--b", request.b), *(("--model", name) for name in request.models)]
+    models = [find_model(name, file.aliases, key) for key, name in wanted if name is not None] or list(file.aliases)
+    if len(set(models)) < len(models):
+        raise InputError(f"the model {max(models, key=models.count)!r} is named twice; name different ones")
+    baseline = None if request.baseline is None else find_model(request.baseline, file.aliases, "--baseline")
+    return [*models, baseline] if baseline is not None and baseline not in models else models, baseline
+
+
+def _check_unit(paired: PairedScores, request: Request, test: FileTest) -> None:
+    """Refuse a test whose independence the file's keys contradict."""
+    file = paired.file
+    if file.columns("truth"):
+        unit = "example"
+    elif file.columns("fold") and not file.columns("example") and paired.count("repeat", "fold") == len(paired):
+        unit = "split"
+    else:
+        unit = "example" if file.columns("example") else test.unit
+    if unit != test.unit and (unit, test.unit) != ("split", "data set"):
+        fitting = ", ".join(name for name, other in FILE_TESTS.items() if other.unit == unit)
+        keys = ", ".join(map(repr, file.columns("truth", "example") or file.columns("fold")))
+        raise InputError(
+            f"the file has a row per {unit}, going by {keys}, and {request.test} needs one per {test.unit}; "
+            f"use one of: {fitting}"
+        )
+
+
+def _direction(file: ScoreFile, models: list[str], request: Request, notes: list[str]) -> bool:
+    """Whether lower is better: by the flag, else by the name of the scores. Plain names count as higher is better."""
+    if request.lower_is_better is not None:
+        return request.lower_is_better
+    if file.metric is not None:
+        marks = loss_words(file.metric)
+    else:
+        marks = set.intersection(*map(loss_words, models))
+        if marks == {"loss"}:  # hinge_loss and log_loss may as well be two models, scored by accuracy
+            raise InputError("the columns' names speak of a loss; give --lower-is-better or --higher-is-better")
+    if marks:
+        notes.append(f"Lower was taken as better, as the scores are named {min(marks)}; --higher-is-better overrules.")
+    return bool(marks)
+
+
+def _prediction_metric(request: Request) -> tuple[str, bool]:
+    valid = [name for name, metric in METRICS.items() if metric.is_mean or "groups" in FILE_TESTS[request.test].flags]
+    name = request.metric
+    if request.test in _RIGHT_OR_WRONG:
+        valid, name = ["accuracy", "error"], name or "accuracy"
+    if name is None:
+        raise InputError(f"the file holds predictions; give --metric with one of: {', '.join(valid)}")
+    if name not in valid:
+        raise unknown(f"for {request.test}, --metric", name, valid)
+    lower_is_better = METRICS[name].lower_is_better
+    if request.lower_is_better not in (None, lower_is_better):
+        raise InputError(
+            f"--metric = {name!r} has its own direction; leave out --lower-is-better and --higher-is-better"
+        )
+    return name, lower_is_better
+
+
+def _score_predictions(
+    predictions: dict[str, Any], options: dict[str, Any], metric: str, request: Request
+) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments of a test, given predictions and `options` with `y_true`."""
+    if request.test in _RIGHT_OR_WRONG:
+        return predictions, options
+    truth, positive = options["y_true"], None
+    if request.pos_label is not None:
+        classes = {str(label).removesuffix(".0"): label for label in sorted(set(truth.tolist()))}
+        positive = classes[find_name(request.pos_label, list(classes), "--pos-label")]
+    elif METRICS[metric].binary_only or METRICS[metric].needs_probabilities:
+        labels = set(truth.tolist())
+        if len(labels) <= 2 and not (labels <= {0, 1} or labels <= {-1, 1}):
+            raise InputError(f"{metric} needs the positive class; give --pos-label with one of: {sorted(labels)}")
+    if "groups" in FILE_TESTS[request.test].flags:
+        return predictions, options | {"metric": metric, "pos_label": positive}
+    from calib.bootstrap.predictions import row_losses
+
+    losses = row_losses(predictions, options.pop("y_true"), METRICS[metric], positive)
+    return dict(zip(predictions, losses, strict=True)), options | {"lower_is_better": METRICS[metric].lower_is_better}

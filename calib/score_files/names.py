@@ -1,0 +1,85 @@
+"""What the names in a score file say: the role of a column, the direction of a metric, the model that is meant."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from calib.errors import InputError, unknown
+from calib.tables import UNNAMED, plain_name
+
+# Keys come first, in the order in which they sort the rows.
+ROLES = {
+    "dataset": "dataset datasetname datasetid keydataset task taskid problem",
+    "repeat": "repeat repeats repeatid rep repetition replicate replication run keyrun halving seed",
+    "fold": "fold foldid keyfold cvfold split splitid half resample iteration iter id2",
+    "example": "example exampleid instance instanceid item itemid row rowid sample sampleid",
+    "id": "id index",
+    "model": "model modelname modelid learner learnerid algorithm classifier estimator method system scheme wflowid",
+    "metric": "metric measure",
+    "n_train": "ntrain trainsize numberoftraininginstances",
+    "n_test": "ntest testsize numberoftestinginstances",
+    "truth": "ytrue true truth truelabel groundtruth label target actual gold",
+    "group": "group groups groupid cluster patient patientid subject subjectid",
+}
+KEY_ROLES = ("dataset", "repeat", "fold", "example", "id")
+_ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
+_LOSSES = {
+    "error",
+    "err",
+    "loss",
+    "logloss",
+    "mse",
+    "rmse",
+    "mae",
+    "mape",
+    "brier",
+    "deviance",
+    "incorrect",
+    "false",
+    "time",
+}
+
+
+def role_of(column: str) -> str | None:
+    """The role that a column's name gives it, or None for a column that may hold scores."""
+    return "index" if column.startswith(UNNAMED) else _ROLE_OF.get(plain_name(column).lstrip("."))
+
+
+def words(name: str) -> set[str]:
+    """The words and numbers in a name, in lower case."""
+    return set(re.findall(r"\d+(?:\.\d+)?(?![^\W_])|[^\W_]+", name.casefold()))
+
+
+def loss_words(name: str) -> set[str]:
+    """The words that mark a name as that of a loss. scikit-learn's negated losses are not losses."""
+    found = words(name)
+    if found & {"neg", "negative", "d2"}:
+        return set()
+    return found & _LOSSES
+
+
+def natural_order(value: object) -> list[object]:
+    """A sort key that puts Fold2 before Fold10."""
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"(\d{1,18})", str(value)))]
+
+
+def find_model(wanted: str, aliases: Mapping[str, Sequence[str]], flag: str) -> str:
+    """The model that `wanted` names: in full, by an alias (the earlier the stronger), or by words of its own."""
+    if wanted in aliases:
+        return wanted
+    spellings = {name: [plain_name(other) for other in (name, *others)] for name, others in aliases.items()}
+    tiers = [
+        [name for name, known in spellings.items() if known[tier : tier + 1] == [plain_name(wanted)]]
+        for tier in range(max(map(len, spellings.values()), default=0))
+    ]
+    tiers.append([name for name in aliases if words(wanted) and words(wanted) <= words(name)])
+    matches = next((tier for tier in tiers if tier), [])
+    if not matches:
+        raise unknown(flag, wanted, listed(list(aliases)))
+    if len(matches) > 1:
+        raise InputError(f"{flag} = {wanted!r} fits several models; use one of: {', '.join(listed(matches))}")
+    return matches[0]
+
+
+def listed(names: Sequence[object], most: int = 80) -> list[str]:
+    """Names for a message, cut short if there are very many."""
+    return [repr(name) for name in names[:most]] + ["..."] * (len(names) > most)

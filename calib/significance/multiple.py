@@ -1,0 +1,125 @@
+"""Several models at once: the pairs to compare, and p-values adjusted for their number."""
+
+from collections.abc import Callable, Mapping, Sequence
+from itertools import combinations
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from calib.errors import InputError, unknown
+from calib.significance.differences import as_scores, refuse_first
+from calib.significance.result import Batch, TestResult
+
+MOST_PAIRS = 20_000
+Name = TypeVar("Name")
+
+
+def _checked(pvalues: ArrayLike) -> NDArray[np.float64]:
+    values = as_scores(pvalues, "pvalues").astype(np.float64)
+    refuse_first(values, ~((values >= 0) & (values <= 1)), "pvalues", "should be between 0 and 1")
+    return values
+
+
+def bonferroni(pvalues: ArrayLike) -> NDArray[np.float64]:
+    """Bonferroni's adjusted p-values, over the last axis.
+
+    Examples
+    --------
+    >>> bonferroni([0.04, 0.01, 0.03])
+    array([0.12, 0.03, 0.09])
+    """
+    values = _checked(pvalues)
+    return np.minimum(values * values.shape[-1], 1.0)
+
+
+def holm(pvalues: ArrayLike) -> NDArray[np.float64]:
+    """Holm's adjusted p-values, over the last axis and in the order given. They are never above Bonferroni's.
+
+    Examples
+    --------
+    >>> holm([0.04, 0.01, 0.03])
+    array([0.06, 0.03, 0.06])
+    """
+    values = _checked(pvalues)
+    order = np.argsort(values, axis=-1)
+    scaled = np.take_along_axis(values, order, axis=-1) * np.arange(values.shape[-1], 0, -1)
+    np.put_along_axis(values, order, np.maximum.accumulate(scaled, axis=-1), axis=-1)
+    return np.minimum(values, 1.0)
+
+
+CORRECTIONS = {"holm": holm, "bonferroni": bonferroni}
+
+
+def adjust(pvalues: ArrayLike, correction: str) -> NDArray[np.float64]:
+    """Apply the correction of that name."""
+    if correction not in CORRECTIONS:
+        raise unknown("correction", correction, CORRECTIONS)
+    return CORRECTIONS[correction](pvalues)
+
+
+def model_pairs(names: Sequence[Name], baseline: Name | None) -> list[tuple[Name, Name]]:
+    """All pairs of models, or each of the others with the baseline second."""
+    if len(names) < 2:
+        raise InputError(f"the models are {list(names)}; a comparison needs 2 or more")
+    if baseline is not None:
+        if baseline not in names:
+            raise unknown("baseline", baseline, map(repr, names))
+        return [(name, baseline) for name in names if name != baseline]
+    if len(names) * (len(names) - 1) // 2 > MOST_PAIRS:
+        raise InputError(f"{len(names)} models make over {MOST_PAIRS:,} pairs, which is the limit; name a baseline")
+    return list(combinations(names, 2))
+
+
+class PairResult(NamedTuple):
+    """One comparison among several. The interval of `result` is not adjusted."""
+
+    a: str
+    b: str
+    result: TestResult
+    adjusted_pvalue: Batch
+
+
+def pairwise(
+    scores: Mapping[str, ArrayLike],
+    test: Callable[..., TestResult],
+    *,
+    baseline: str | None = None,
+    correction: str = "holm",
+    **options: Any,
+) -> list[PairResult]:
+    """Compare several models in pairs, holding the chance of any false rejection at the level of one test.
+
+    Parameters
+    ----------
+    scores
+        Each model's scores by name: a dict, a DataFrame or an Arrow table.
+    test
+        A test function, such as `calib.corrected_kfold_t`.
+    baseline
+        The model to test each of the others against. By default, all pairs are tested.
+    correction
+        "holm" or "bonferroni".
+    **options
+        Passed to `test`.
+
+    Examples
+    --------
+    >>> import calib
+    >>> scores = {"old": [0.81, 0.79, 0.81, 0.82], "new": [0.84, 0.80, 0.86, 0.82], "big": [0.9, 0.89, 0.92, 0.9]}
+    >>> for pair in pairwise(scores, calib.corrected_kfold_t, baseline="old", k=4):
+    ...     print(pair.a, pair.b, round(pair.adjusted_pvalue, 3))
+    new old 0.276
+    big old 0.005
+    """
+    adjust([], correction)  # a misspelt name should stop the work before it starts
+    names = getattr(scores, "column_names", None) or list(scores)
+    pairs = model_pairs(names, baseline)
+    results = []
+    for a, b in pairs:
+        try:
+            results.append(test(scores[a], scores[b], **options))
+        except InputError as error:
+            raise InputError(f"{a!r} against {b!r}: {error}") from None
+    adjusted = adjust(np.stack([result.pvalue for result in results], axis=-1), correction)
+    return [PairResult(*pairs[i], result, adjusted[..., i][()]) for i, result in enumerate(results)]

@@ -1,0 +1,232 @@
+"""Rank tests over several data sets: Wilcoxon for two models, Friedman for more. They load `scipy.stats` on use."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy import special
+
+from calib.errors import InputError
+from calib.significance.differences import differences
+from calib.significance.multiple import adjust, model_pairs
+from calib.significance.result import Batch, TestResult
+
+MOST_DATA_SETS = 2000  # Wilcoxon's interval looks at every pair of them
+
+
+def _snapped(values: NDArray[np.float64], rounding: Batch) -> NDArray[np.float64]:
+    """The values on a decimal grid just above their rounding error, so that 0.3 - 0.2 ties with 0.7 - 0.6."""
+    per_unit = 10 ** -np.ceil(np.log10(np.maximum(4 * rounding, 1e-300)))
+    return np.round(values * per_unit) / per_unit
+
+
+def _signed_rank_pvalues(values: NDArray[np.float64], alternative: str) -> NDArray[np.float64]:
+    """SciPy's p-value for each row, with the method that it would choose for that row alone."""
+    from scipy.stats import wilcoxon as signed_rank
+
+    sizes = np.sort(np.abs(values), axis=-1)
+    untied = (np.diff(sizes, axis=-1, prepend=0.0) > 0).all(axis=-1)
+    pvalues = np.ones(len(values))
+    if untied.any():
+        pvalues[untied] = signed_rank(values[untied], alternative=alternative, axis=-1).pvalue
+    for row in np.flatnonzero(~untied & (sizes[:, -1] > 0)):
+        pvalues[row] = _tied_pvalue(values[row], alternative)
+    return pvalues
+
+
+def _tied_pvalue(values: NDArray[np.float64], alternative: str) -> float:
+    from scipy import stats
+
+    if len(values) > 13:
+        return stats.wilcoxon(values, alternative=alternative).pvalue
+    # SciPy tries every pattern of signs here too, but ranks each pattern afresh, which takes a second.
+    kept = values[values != 0]
+    ranks = stats.rankdata(np.abs(kept))
+    sums = np.zeros(1)
+    for rank in ranks:
+        sums = np.concatenate([sums, sums + rank])
+    observed = ranks[kept > 0].sum()
+    tails = {"greater": np.mean(sums >= observed), "less": np.mean(sums <= observed)}
+    return float(tails.get(alternative, min(1.0, 2 * min(tails.values()))))
+
+
+def _pair_means(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    first, second = np.triu_indices(len(values))
+    return (values[first] + values[second]) / 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class WilcoxonResult(TestResult):
+    """The signed-rank test. Its estimate and interval are Hodges and Lehmann's.
+
+    The statistic is SciPy's: the smaller of the two rank sums, or if one-sided, the sum where `a` leads.
+    """
+
+    values: NDArray[np.float64]
+    rounding: Batch
+
+    def _from(self, null: ArrayLike) -> NDArray[np.float64]:
+        return _snapped(self.values - np.asarray(null)[..., None], self.rounding[..., None])
+
+    @cached_property
+    def _rank_sums(self) -> tuple[Batch, Batch]:
+        from scipy.stats import rankdata
+
+        values = self._from(self.null)
+        ranks = rankdata(np.abs(values), axis=-1) - np.sum(values == 0, axis=-1, keepdims=True)
+        return np.sum(ranks * (values > 0), axis=-1), np.sum(ranks * (values < 0), axis=-1)
+
+    @property
+    def statistic(self) -> Batch:
+        return np.minimum(*self._rank_sums) if self.alternative == "two-sided" else self._rank_sums[0]
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        values = self._from(null)
+        return _signed_rank_pvalues(values.reshape(-1, values.shape[-1]), self.alternative).reshape(values.shape[:-1])[
+            ()
+        ]
+
+    def _limits(self, tail: float) -> tuple[Batch, Batch]:
+        low, high = np.empty((2, *np.shape(self.estimate), 1))
+        for index in np.ndindex(np.shape(self.estimate)):
+            values, rounding = self.values[index], self.rounding[index]
+            low[index], high[index] = _lower_limit(values, rounding, tail), -_lower_limit(-values, rounding, tail)
+        return self._agreeing(low[..., 0], high[..., 0], tail, np.greater(*self._rank_sums))
+
+
+def _lower_limit(values: NDArray[np.float64], rounding: float, tail: float) -> float:
+    """The p-value changes only at the means of two values, so the limit is the first of them with an accepted gap."""
+    steps = np.unique(_snapped(_pair_means(values), rounding))
+
+    def accepts(gap: int) -> bool:
+        null = (steps[gap - 1] + steps[gap]) / 2 if gap else steps[0] - 1 - abs(steps[0])
+        return _signed_rank_pvalues(_snapped(values, rounding)[None] - null, "greater")[0] > tail
+
+    gap = bisect_left(range(len(steps)), True, key=accepts)
+    return steps[gap - 1] if gap else -np.inf
+
+
+def wilcoxon(
+    a: ArrayLike,
+    b: ArrayLike | None = None,
+    *,
+    alternative: str = "two-sided",
+    null: ArrayLike = 0.0,
+    lower_is_better: bool = False,
+) -> WilcoxonResult:
+    """Wilcoxon's signed-rank test for two models over several data sets. Data sets where they tie are left out.
+
+    Parameters
+    ----------
+    a, b
+        One score per data set, on the last axis. The folds of one data set are not independent, and do not qualify.
+    alternative, null, lower_is_better
+        As in `corrected_t`.
+
+    Examples
+    --------
+    >>> print(wilcoxon([0.81, 0.72, 0.93, 0.64, 0.85, 0.76], [0.8, 0.7, 0.9, 0.6, 0.8, 0.7]).pvalue)
+    0.03125
+    """
+    paired = differences(a, b, lower_is_better, (-2,), "the scores on 2 or more data sets on the last axis")
+    values = paired.values
+    if values.shape[-1] > MOST_DATA_SETS:
+        raise InputError(f"a has scores on {values.shape[-1]:,} data sets; the limit is {MOST_DATA_SETS:,}")
+    return WilcoxonResult(
+        estimate=np.apply_along_axis(lambda row: np.median(_pair_means(row)), -1, values)[()],
+        mean_difference=values.mean(axis=-1),
+        degenerate=values.std(axis=-1) <= paired.rounding,
+        values=values,
+        rounding=paired.rounding,
+        null=null,
+        alternative=alternative,
+    )
+
+
+class RankComparison(NamedTuple):
+    """Two models' mean ranks compared. `estimate` is the number of ranks by which `a` leads."""
+
+    a: Any
+    b: Any
+    estimate: Batch
+    statistic: Batch
+    pvalue: Batch
+    adjusted_pvalue: Batch
+
+
+@dataclass(frozen=True, eq=False)
+class FriedmanResult:
+    """Friedman's test, and the comparisons that follow it."""
+
+    statistic: Batch  # chi-squared, corrected for ties
+    pvalue: Batch
+    df: int
+    uncorrected_statistic: Batch
+    degenerate: Batch  # all the models tie on every data set
+    models: tuple[Any, ...]
+    mean_ranks: NDArray[np.float64]  # 1 is the best
+    comparisons: tuple[RankComparison, ...]
+
+
+def friedman(
+    scores: Any, *, lower_is_better: bool = False, baseline: Any = None, correction: str = "holm"
+) -> FriedmanResult:
+    """Friedman's test that several models rank alike over several data sets, with comparisons of their mean ranks.
+
+    Parameters
+    ----------
+    scores
+        Shape (data sets, models), after any batch axes. A dict, DataFrame or Arrow table gives the models their
+        names; otherwise they are numbered from 0.
+    lower_is_better
+        Whether the scores are losses.
+    baseline, correction
+        As in `pairwise`.
+
+    Examples
+    --------
+    >>> result = friedman({"svm": [0.9, 0.8, 0.7, 0.9], "tree": [0.8, 0.7, 0.6, 0.7], "knn": [0.7, 0.6, 0.65, 0.6]})
+    >>> print(result.mean_ranks, round(result.pvalue, 3))
+    [1.   2.25 2.75] 0.039
+    """
+    from scipy.stats import rankdata
+
+    names = list(scores.keys()) if hasattr(scores, "keys") else getattr(scores, "column_names", None)
+    if names is not None:
+        if len(lengths := {len(scores[name]) for name in names}) > 1:
+            raise InputError(f"scores: the models have unequal lengths {sorted(lengths)}; each needs every data set")
+        scores = np.transpose([np.asarray(scores[name]) for name in names])
+    wanted = "shape (data sets, models), with 2 or more of each"
+    checked = differences(scores, None, False, (-2, -2), wanted, ("scores", ""))
+    sets, count = checked.values.shape[-2:]
+    models = tuple(names or range(count))
+    pairs = model_pairs(models, baseline)
+
+    # Data sets can differ in their units, so each is rounded on its own scale.
+    by_row = differences(checked.a, None, False, (-2,), wanted)
+    values = _snapped(by_row.values, by_row.rounding[..., None])
+    ranks = rankdata(values if lower_is_better else -values, axis=-1)
+    mean_ranks = ranks.mean(axis=-2)
+    spread = sets * np.sum((mean_ranks - (count + 1) / 2) ** 2, axis=-1)
+    variance = np.sum((ranks - (count + 1) / 2) ** 2, axis=(-2, -1)) / (sets * (count - 1))
+    statistic = spread / np.where(variance == 0, 1.0, variance)
+    untied_variance = count * (count + 1) / 12
+
+    rank_of = dict(zip(models, np.moveaxis(mean_ranks, -1, 0), strict=True))
+    leads = np.stack([rank_of[b] - rank_of[a] for a, b in pairs], axis=-1)
+    z = leads / np.sqrt(2 * untied_variance / sets)
+    pvalues = 2 * special.ndtr(-np.abs(z))
+    columns = [np.moveaxis(column, -1, 0) for column in (leads, z, pvalues, adjust(pvalues, correction))]
+    return FriedmanResult(
+        statistic=statistic,
+        pvalue=special.chdtrc(count - 1, statistic),
+        df=count - 1,
+        uncorrected_statistic=spread / untied_variance,
+        degenerate=variance == 0,
+        models=models,
+        mean_ranks=mean_ranks,
+        comparisons=tuple(RankComparison(*pair, *numbers) for pair, *numbers in zip(pairs, *columns, strict=True)),
+    )
