@@ -1,11 +1,14 @@
 """The base of everything that a study names and gives keys to: sources, learners and tests."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from calib.errors import InputError
+
+# Small enough that squared errors, and the variances of those, stay finite.
+Moderate = Annotated[float, Field(ge=-1e15, le=1e15)]
 
 
 @dataclass(frozen=True)

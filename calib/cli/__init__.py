@@ -4,6 +4,8 @@ import sys
 
 import typer
 
+from calib.cli.listing import list_parts
+from calib.cli.run import run
 from calib.cli.stored_scores import apply_to_file
 from calib.errors import InputError, UserCodeError
 
@@ -22,6 +24,10 @@ app.command("test")(apply_to_file)
 @app.callback()
 def _group() -> None:
     pass
+
+
+app.command("run")(run)
+app.command("list")(list_parts)
 
 
 def main() -> None:

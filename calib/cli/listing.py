@@ -1,0 +1,55 @@
+"""`calib list`."""
+
+import textwrap
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from calib.settings import Settings
+
+_INDENT = " " * 6
+
+
+def list_parts() -> None:
+    """List the sources, learners, metrics, tests, resamplings and shipped studies, with their keys."""
+    from calib.designs import TESTS, keys_of
+    from calib.learners import LEARNERS
+    from calib.make_problem import SOURCES
+    from calib.metrics import METRICS
+    from calib.resampling.schemes import SCHEMES
+
+    print("Sources")
+    for name, source in SOURCES.items():
+        _entry(name, source.__doc__, _keys(source.model_fields, source))
+    print("\nLearners (or an import path, such as sklearn.svm.SVC, with its arguments)")
+    for name, learner in LEARNERS.items():
+        _entry(name, learner.__doc__, _keys(learner.model_fields, learner))
+    print("\nMetrics")
+    for name, metric in METRICS.items():
+        _entry(name, f"{metric.description}; {'lower' if metric.lower_is_better else 'higher'} is better.")
+    print("\nTests")
+    for name, test in TESTS.items():
+        _entry(name, test.__doc__, _keys(keys_of(test, test.schemes[0]), test, test.schemes[0]))
+    print("\nResamplings (for your own tests, and calib.simulate)")
+    for name, scheme in SCHEMES.items():
+        _entry(name, scheme.__doc__, _keys(scheme.model_fields, scheme))
+
+
+def _keys(names: Iterable[str], *owners: "type[Settings]") -> str:
+    """Each key with its default, as a study file would spell it."""
+    fields = {key: field for owner in owners for key, field in owner.model_fields.items()}
+    shown = []
+    for key in names:
+        if key in fields and fields[key].is_required():
+            shown.append(f"{key}(required)")
+        else:
+            default = fields[key].default if key in fields else None
+            shown.append(key if default is None else f"{key}={str(default).lower()}")
+    return ", ".join(shown)
+
+
+def _entry(name: str, description: str | None, keys: str = "") -> None:
+    summary = (description or "").partition("\n")[0].replace("`", "")
+    print(textwrap.fill(f"{name}: {summary}", 100, initial_indent="  ", subsequent_indent=_INDENT))
+    if keys:
+        print(textwrap.fill(keys, 100, initial_indent=_INDENT, subsequent_indent=_INDENT, break_on_hyphens=False))

@@ -1,0 +1,1 @@
+"""Runs a study: fits, truths, blocks of trials and their summary."""

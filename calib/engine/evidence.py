@@ -1,0 +1,111 @@
+"""A block of trials: each cell's estimate, and its evidence against zero and against the truth."""
+
+import time
+from typing import NamedTuple
+
+import numpy as np
+
+from calib.designs.design import Design
+from calib.engine.fitting import Fits, fit_trials
+from calib.engine.truth import Truth
+from calib.engine.workers import stop_if_asked
+from calib.problem import Problem
+from calib.scores import Quantity, Request, Scores
+from calib.significance.differences import mean_and_squares
+from calib.significance.result import TestResult
+from calib.storage.blocks import Columns, encode_block, limit_columns
+from calib.storage.provenance import provenance
+from calib.study import Job, Study
+from calib.trials import Trials
+from calib_kernels.arrays import Floats
+
+
+class Block(NamedTuple):
+    trials: Trials
+    parquet: bytes
+    seconds: float | None  # None where the fits were made earlier
+
+
+def fitted_request(problem: Problem, design: Design) -> Request | None:
+    """The true scores of the models behind the estimate, if the design aims at those."""
+    if design.test.estimand != "fitted" or not problem.fits_models:
+        return None
+    return Request(design.estimate_splitter(problem.n), "fitted")
+
+
+def job_requests(study: Study, job: Job) -> list[Request]:
+    problem, requests = study.problems[job.problem], []
+    for index in dict.fromkeys(cell.design for cell in job.cells):
+        requests += filter(
+            None, [*study.designs[index].requests(problem.n), fitted_request(problem, study.designs[index])]
+        )
+    return requests
+
+
+def estimate_scores(problem: Problem, design: Design, quantity: Quantity, fits: Fits) -> Scores:
+    """The scores of the splits that the estimate averages."""
+    return fits[design.requests(problem.n)[0]._replace(splitter=design.estimate_splitter(problem.n))].of(quantity)
+
+
+def run_block(study: Study, job: Job, truths: list[Truth | None], trials: Trials, fits: Fits | None = None) -> Block:
+    """Fit, unless that is done, then test. A cell without a truth has one of its own in each trial."""
+    started, is_timed, problem = time.perf_counter(), fits is None, study.problem_of(job)
+    fits = fits or fit_trials(problem, job_requests(study, job), trials)
+    described: dict[tuple[object, ...], Columns] = {}
+    cells = {}
+    for cell, truth in zip(job.cells, truths, strict=True):
+        stop_if_asked()
+        design = study.designs[cell.design]
+        key = design.estimate_splitter(problem.n), design.per_example, cell.quantity
+        if key not in described:
+            described[key] = _describe(estimate_scores(problem, design, cell.quantity, fits), problem)
+        columns = dict(described[key])
+        if request := fitted_request(problem, design):
+            columns |= _own_truths(fits[request], cell.quantity, problem)
+        scores = [fits[request].of(cell.quantity) for request in design.requests(problem.n)]
+        runs = [
+            _evidence(result, design, cell.quantity, truth.value if truth else columns["truth"][run], study.alphas)
+            for run, result in design.apply(scores, problem.n, problem.metric, trials)
+        ]
+        joined = runs[0] if len(runs) == 1 else {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
+        cells[cell.id] = columns | joined
+    parquet = encode_block(
+        cells, range(trials.start, trials.stop), study.trials, len(study.alphas), provenance(study.text)
+    )
+    return Block(trials, parquet, time.perf_counter() - started if is_timed else None)
+
+
+def _describe(scores: Scores, problem: Problem) -> Columns:
+    splits = scores.advantage(problem.metric.lower_is_better)
+    columns = {}
+    if splits.shape[1] > 1:
+        columns["split_mean"], squares = mean_and_squares(splits)
+        columns["split_variance"] = squares / (splits.shape[1] - 1)
+    if scores.undefined is not None:
+        columns["undefined"] = scores.undefined.mean(axis=1)
+    if scores.n_train is not None:
+        columns["n_train"] = scores.n_train.mean(axis=1)
+    return columns
+
+
+def _own_truths(true_scores: Scores, quantity: Quantity, problem: Problem) -> Columns:
+    columns = {"truth": true_scores.of(quantity).advantage(problem.metric.lower_is_better), "score_a": true_scores.a}
+    if true_scores.b is not None:
+        columns["score_b"] = true_scores.b
+    return {name: values.mean(axis=1) for name, values in columns.items()}
+
+
+def _evidence(
+    result: TestResult, design: Design, quantity: Quantity, truth: float | Floats, alphas: list[float]
+) -> Columns:
+    columns = {"estimate": result.estimate, "degenerate": result.degenerate}
+    if quantity == "difference":
+        columns["p_zero"] = result.pvalue
+    if design.test.tests_zero_only or not getattr(result, "knows_other_nulls", True):
+        return columns
+    columns["p_truth"] = result.pvalue if np.isscalar(truth) and truth == 0 else result.pvalue_at(truth)
+    for index, alpha in enumerate(alphas):
+        accepted = result.accepted_nulls(alpha)
+        if accepted.low is not None:
+            columns |= zip(limit_columns(index), accepted, strict=True)
+    return columns

@@ -1,0 +1,140 @@
+"""From a range of trials to scores: data sets, splits, predictions and the metric, a cacheful at a time."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from calib.engine.fitted_truth import fitted_scores
+from calib.engine.workers import stop_if_asked
+from calib.problem import Problem
+from calib.resampling.related import split_sample
+from calib.resampling.splitter import Splitter
+from calib.scores import Request, Scores
+from calib.sources.source import Sample
+from calib.trials import Trials
+from calib_kernels.arrays import Floats, Splits
+
+_CHUNK_BYTES = 4_000_000
+_SHORTCUT_SPLITS = 100_000
+
+
+def _key(request: Request) -> Request:
+    """Requests with one key are served by the longest of them."""
+    return request if request.detail == "fitted" else request._replace(splitter=request.splitter.family)
+
+
+def longest(requests: Iterable[Request]) -> list[Request]:
+    """The requests that serve all of these."""
+    merged: dict[Request, Request] = {}
+    for request in requests:
+        if request.splitter.count >= merged.get(_key(request), request).splitter.count:
+            merged[_key(request)] = request
+    return list(merged.values())
+
+
+@dataclass(frozen=True)
+class Fits:
+    """The scores of a range of trials."""
+
+    scores: dict[Request, Scores]
+
+    def __getitem__(self, request: Request) -> Scores:
+        return self.scores[_key(request)].first(request.splitter.n_splits)
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        return cls({key: Scores.join([batch.scores[key] for batch in batches]) for key in batches[0].scores})
+
+
+def _test_rows(splitter: Splitter) -> int:
+    return splitter.count * sum(size.n_test * times for size, times in splitter.sizes.items())
+
+
+def _row_bytes(problem: Problem) -> int:
+    return 20 * (problem.source.task.n_classes if problem.metric.needs_probabilities else 1)
+
+
+def kept_bytes(problem: Problem, requests: Iterable[Request]) -> int:
+    """The memory that one trial's scores take, roughly."""
+    return sum(
+        17 * request.splitter.n_splits
+        + (request.detail == "examples") * _row_bytes(problem) * _test_rows(request.splitter)
+        for request in longest(requests)
+    )
+
+
+def working_bytes(problem: Problem, splitters: Iterable[Splitter]) -> int:
+    """The memory that one trial needs while it is being fitted, roughly."""
+    columns = problem.source.task.n_features + 1
+    return max(8 * columns * one.n + 4 * one.held_rows + _row_bytes(problem) * _test_rows(one) for one in splitters)
+
+
+def fit_trials(problem: Problem, requests: Iterable[Request], trials: Trials) -> Fits:
+    """Fit both learners on every split that is asked for, once. The splitters must agree on `n`."""
+    scores = {}
+    families: dict[Splitter, list[Request]] = {}
+    for request in longest(requests):
+        if request.detail == "splits" and problem.has_shortcut(request.splitter):
+            pieces = trials.pieces(max(1, _SHORTCUT_SPLITS // request.splitter.n_splits))
+            scores[_key(request)] = Scores.join([problem.shortcut(piece, request.splitter) for piece in pieces])
+        else:
+            families.setdefault(request.splitter.family, []).append(request)
+    if families:
+        work = {
+            max((one.splitter for one in served), key=lambda one: one.count): served for served in families.values()
+        }
+        size = 1 if problem.holds_gil else max(1, _CHUNK_BYTES // working_bytes(problem, work))
+        scores |= Fits.join([_fit_chunk(problem, work, piece) for piece in trials.pieces(size)]).scores
+    return Fits(scores)
+
+
+def _fit_chunk(problem: Problem, work: dict[Splitter, list[Request]], trials: Trials) -> Fits:
+    sample, scores = problem.source.draw(trials, next(iter(work)).n), {}
+    for splitter, requests in work.items():
+        stop_if_asked()
+        splits = split_sample(splitter, sample, problem.seeds(trials, splitter, "splits"))
+        predictions = problem.predict(trials, sample, splitter, splits)
+        per_split = score_splits(problem, sample, splits, predictions)
+        for request in requests:
+            n_splits = request.splitter.n_splits
+            if request.detail == "fitted":
+                scores[request] = fitted_scores(problem, trials, sample, request.splitter, _first(splits, n_splits))
+                continue
+            scores[_key(request)] = per_split.first(n_splits)
+            if request.detail == "examples":
+                wanted = [np.ascontiguousarray(one[:, :n_splits]) for one in predictions]
+                examples = _examples(problem, sample, _first(splits, n_splits), wanted)
+                scores[_key(request)] = replace(scores[_key(request)], **examples)
+    return Fits(scores)
+
+
+def _first(splits: Splits, n_splits: int) -> Splits:
+    test, n_test, held, n_held = (np.ascontiguousarray(array[:, :n_splits]) for array in splits[:4])
+    return Splits(test, n_test, held, n_held, splits.pool)
+
+
+def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> Scores:
+    (a, undefined), *other = (problem.metric.score(one, sample.data, splits) for one in predictions)
+    b, undefined_b = other[0] if other else (None, undefined)
+    is_nominal = sample.groups is None and not sample.has_copies
+    n_train = None if is_nominal else splits.pool - splits.n_held
+    return Scores(a, b, None if problem.metric.is_mean else undefined | undefined_b, n_train)
+
+
+def _examples(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> dict[str, np.ndarray]:
+    def of_test_rows(values: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(values[:, None], splits.test, axis=2)
+
+    examples = {"rows": splits.test, "n_test": splits.n_test}
+    for role, predicted in zip(("a", "b"), predictions, strict=False):
+        is_mean = problem.metric.is_mean
+        examples[f"examples_{role}"] = (
+            problem.metric.per_example(predicted, sample.data, splits) if is_mean else predicted
+        )
+    if not problem.metric.is_mean:
+        examples["labels"] = of_test_rows(sample.data.y)
+    if sample.groups is not None:
+        examples["groups"] = of_test_rows(sample.groups)
+    return examples

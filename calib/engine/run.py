@@ -1,0 +1,137 @@
+"""`calib.run`: a study goes in, a results folder comes out."""
+
+import json
+import tempfile
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from calib.engine.jobs import JobRun, row_bytes
+from calib.engine.summary import Row, summarise_cell, summary_table
+from calib.engine.workers import Stopped, Workers, all_cores, open_workers
+from calib.result import Result
+from calib.storage.blocks import BlockReader
+from calib.storage.folder import SUMMARY, Folder, claim, write_whole
+from calib.storage.provenance import provenance
+from calib.study import Study
+
+Progress = Callable[[str, int, int], None]
+_MOST_JOBS_AT_ONCE = 32
+_TRIALS_SUMMARISED_AT_ONCE = 4_000_000
+
+
+def run(
+    study: str | PathLike[str] | dict[str, Any] | Study,
+    out: str | PathLike[str] | None = None,
+    trials: int | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    *,
+    executor: Any = None,
+    progress: Progress | None = None,
+) -> Result:
+    """Measure the Type I error and power of every test on every problem of a study.
+
+    Parameters
+    ----------
+    study : path, dict or Study
+        A TOML file, or the same structure.
+    out : path, optional
+        The results folder. If it holds an unfinished run of this study, that run goes on. By default a temporary
+        folder, which lives as long as the result.
+    trials, seed : int, optional
+        In place of the study's own.
+    workers : int, optional
+        By default all cores. The numbers do not depend on it.
+    executor : concurrent.futures.Executor, dask.distributed.Client or str, optional
+        Where the work runs; a string is the address of a Dask scheduler.
+    progress : callable, optional
+        Called with the stage, the trials done and the trials in all.
+
+    Examples
+    --------
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> result = run({"problem": problem, "test": {"name": ["resampled_t", "t_5x2cv"]}}, trials=2000)
+    >>> plain, five_by_two = result.summary["type1"].to_pylist()
+    >>> plain > 0.05 > five_by_two
+    True
+    """
+    study = Study.read(study, trials=trials, seed=seed)
+    scratch = None if out is not None else tempfile.TemporaryDirectory(prefix="calib-")
+    path = Path(scratch.name if scratch else out or "")
+    holds_gil = any(problem.holds_gil for problem in study.problems)
+    with (
+        open_workers(study, workers, executor, holds_gil) as pool,
+        claim(path, study.identity, study.n_cells * study.trials * row_bytes(study)) as folder,
+    ):
+        report = _Reporter(progress, len(study.jobs) * study.trials)
+        runs = [JobRun(study, job, pool, folder, report) for job in study.jobs]
+        _in_threads([job_run.run for job_run in runs], min(pool.count, _MOST_JOBS_AT_ONCE), pool.stop)
+        report("summary", 0)
+        _write_summary(study, _summary_rows(study, runs, folder, pool), folder)
+    return Result(path, scratch)
+
+
+class _Reporter:
+    def __init__(self, progress: Progress | None, total: int) -> None:
+        self.progress, self.done, self.total, self.lock = progress, 0, total, threading.Lock()
+
+    def __call__(self, stage: str, more: int) -> None:
+        with self.lock:
+            self.done += more
+            if self.progress:
+                self.progress(stage, self.done, self.total)
+
+
+def _in_threads(calls: list[Callable[[], Any]], count: int, stop: threading.Event) -> list[Any]:
+    """Run the calls here, while this thread stays free to hear Ctrl-C. The first failure stops the rest."""
+    with ThreadPoolExecutor(count) as threads:
+        try:
+            futures = [threads.submit(call) for call in calls]
+            for future in as_completed(futures):
+                future.result()
+        except BaseException:
+            stop.set()
+            threads.shutdown(cancel_futures=True)
+            raise
+    return [future.result() for future in futures]
+
+
+def _summary_rows(study: Study, runs: list[JobRun], folder: Folder, pool: Workers) -> list[Row]:
+    def summarise(job_run: JobRun, reader: BlockReader, group: range) -> list[Row]:
+        rows = []
+        for number, trials in zip(group, reader.cells(group), strict=True):
+            if pool.stop.is_set():
+                raise Stopped
+            rows += summarise_cell(study, job_run.job, job_run.job.cells[number], job_run.truths[number], trials)
+        return rows
+
+    calls = []
+    for job_run in runs:
+        reader = BlockReader(folder.blocks[job_run.job.id], len(job_run.job.cells))
+        calls += [partial(summarise, job_run, reader, group) for group in reader.groups]
+    threads = max(1, min(pool.count, all_cores(), _TRIALS_SUMMARISED_AT_ONCE // study.trials))
+    rows = [row for group in _in_threads(calls, threads, pool.stop) for row in group]
+    # A tie search sorts a problem's cells into jobs by training size; the summary keeps the study's order.
+    order = {cell.id: (job.problem, cell.design) for job in study.jobs for cell in job.cells}
+    return sorted(rows, key=lambda row: order[row["cell"]])
+
+
+def _write_summary(study: Study, rows: list[Row], folder: Folder) -> None:
+    notes = dict.fromkeys(note for problem in study.problems for note in problem.source.notes())
+    metadata = provenance(study.text) | {
+        "resolved": json.dumps(study.identity),
+        "notes": json.dumps(list(notes)),
+        "jobs": json.dumps({job.id: [cell.id for cell in job.cells] for job in study.jobs}),
+    }
+    sink = pa.BufferOutputStream()
+    table = summary_table(study, rows).replace_schema_metadata(metadata)
+    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
+    write_whole(folder.path / SUMMARY, sink.getvalue().to_pybytes())

@@ -1,0 +1,180 @@
+"""`calib.simulate`: the scores themselves, for a study that is no plain grid."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from calib.designs import TESTS
+from calib.engine.fitting import fit_trials, kept_bytes
+from calib.engine.jobs import BLOCK_BYTES
+from calib.engine.ties import TieSearch
+from calib.engine.workers import open_workers
+from calib.errors import InputError, unknown
+from calib.resampling.related import stack_padded
+from calib.resampling.schemes import SCHEMES
+from calib.scores import Request
+from calib.study import Job, Study
+from calib.trials import Trials
+from calib_kernels.arrays import Floats, Rows
+
+_LARGEST_BLOCK = 250
+
+
+@dataclass(frozen=True)
+class ScoreBlock:
+    """Some trials' scores. Arrays start with an axis of trials and then, if there are several, one of reruns.
+
+    Attributes
+    ----------
+    trials : range
+        The trials' numbers.
+    a, b : ndarray
+        Each learner's score per split, in the resampling's shape: ``(k,)``, ``(5, 2)``, ... `b` may be None.
+    n_train, n_test : int
+        The nominal sizes of a split.
+    lower_is_better : bool
+        The metric's direction.
+    pvalue : ndarray or None
+        Against zero, if the resampling was given as a test.
+    examples_a, examples_b, rows, counts : ndarray or None
+        With ``examples=True``: scores and row numbers of shape (splits, test rows), of which each split uses the
+        first `counts`.
+    extra : dict
+        What else the resampling gives a test, such as ``halves_a``.
+    """
+
+    trials: range
+    a: Floats
+    b: Floats | None
+    n_train: int
+    n_test: int
+    lower_is_better: bool
+    pvalue: Floats | None = None
+    examples_a: Floats | None = None
+    examples_b: Floats | None = None
+    rows: Rows | None = None
+    counts: Rows | None = None
+    extra: dict[str, np.ndarray] | None = None
+
+
+def simulate(
+    problem: dict[str, Any],
+    resampling: str | dict[str, Any],
+    *,
+    trials: int = 1000,
+    seed: int = 0,
+    reruns: int = 1,
+    examples: bool = False,
+    first_trial: int = 0,
+    workers: int | None = None,
+) -> Iterator[ScoreBlock]:
+    """Yield blocks of both learners' scores, on the data sets and splits that a study with this seed uses.
+
+    Parameters
+    ----------
+    problem : dict
+        One problem, with the keys of a study's and nothing swept.
+    resampling : str or dict
+        A named resampling with its keys, such as ``{"name": "kfold", "k": 5}``; or a test, as in a study, for that
+        test's resampling and its p-values too.
+    trials, seed, first_trial : int
+        The trials `first_trial`, `first_trial` + 1, ...
+    reruns : int
+        How often each data set is shuffled and fitted anew.
+    examples : bool
+        Whether to keep the score of each test row.
+    workers : int, optional
+        By default all cores.
+
+    Examples
+    --------
+    >>> problem = {"source": "linear", "n": 100, "a": "constant", "b": "least_squares"}
+    >>> next(simulate(problem, "5x2cv", trials=50, reruns=3, workers=1)).a.shape
+    (50, 3, 5, 2)
+    """
+    for key, value, least in ("trials", trials, 1), ("reruns", reruns, 1), ("first_trial", first_trial, 0):
+        if not isinstance(value, int | np.integer) or value < least:
+            raise InputError(f"{key} = {value!r}: should be a whole number, {least} or more")
+    keys = dict(resampling) if isinstance(resampling, dict) else {"name": resampling}
+    name = keys.get("name")
+    is_test = not (isinstance(name, str) and name in SCHEMES)
+    if not is_test:
+        keys = keys | {"name": _no_test, "resampling": name}
+    elif isinstance(name, str) and "function" not in keys and ":" not in name and name not in TESTS:
+        raise unknown("resampling", name, [*SCHEMES, *TESTS])
+    study = Study(problem, keys, seed=seed, trials=max(2, first_trial + trials))
+    if study.n_cells > 1:
+        raise InputError(
+            f"simulate takes one problem and one resampling, and these sweep {study.n_cells}; use no lists"
+        )
+    if examples and not study.problems[0].metric.is_mean:
+        raise InputError(f"examples = True: {study.problems[0].metric.name} has no score per example")
+    return _blocks(study, Trials(seed, first_trial, first_trial + trials), workers, (reruns, examples, is_test))
+
+
+def _no_test(a: Floats, b: Floats) -> float:
+    """Stands where a study has its test, for a resampling that is given alone. It is never called."""
+    raise NotImplementedError
+
+
+def _requests(study: Study, examples: bool) -> list[Request]:
+    requests = study.designs[0].requests(study.problems[0].n)
+    return [*requests, requests[0]._replace(detail="examples")] if examples else requests
+
+
+def _blocks(study: Study, trials: Trials, workers: int | None, options: tuple[int, bool, bool]) -> Iterator[ScoreBlock]:
+    job, problem = study.jobs[0], study.problems[0]
+    with open_workers(study, workers, None, problem.holds_gil) as pool:
+        if problem.tie:
+            job = replace(job, tie_value=TieSearch(study, job, pool).solve())
+        fitting = BLOCK_BYTES // (options[0] * kept_bytes(problem, _requests(study, options[1])))
+        pieces = trials.pieces(max(1, min(fitting, -(-len(trials) // pool.count), _LARGEST_BLOCK)))
+        early, due = {}, 0
+        for number, block in pool.as_completed(_score_block, ((job, piece, *options) for piece in pieces)):
+            early[number] = block
+            while due in early:
+                yield early.pop(due)
+                due += 1
+
+
+def _score_block(study: Study, job: Job, trials: Trials, reruns: int, examples: bool, is_test: bool) -> ScoreBlock:
+    problem, design, requests = study.problem_of(job), study.designs[0], _requests(study, examples)
+    runs = []
+    for rerun in range(reruns):
+        again = replace(trials, rerun=rerun)
+        fits = fit_trials(problem, requests, again)
+        scores = [fits[request] for request in design.requests(problem.n)]
+        given = design.scheme.arguments(scores, problem.n, per_example=False)
+        arrays = {key: value for key, value in given.items() if isinstance(value, np.ndarray)}
+        if is_test:
+            tested = [part.of(job.cells[0].quantity) for part in scores]
+            results = design.apply(tested, problem.n, problem.metric, again)
+            arrays["pvalue"] = np.concatenate([result.pvalue for _, result in results])
+        if examples:
+            kept = fits[requests[-1]]
+            found = {
+                "examples_a": kept.examples_a,
+                "examples_b": kept.examples_b,
+                "rows": kept.rows,
+                "counts": kept.n_test,
+            }
+            arrays |= {key: array for key, array in found.items() if array is not None}
+        runs.append(arrays)
+    joined = {key: _by_rerun([run[key] for run in runs]) for key in runs[0]}
+    named: dict[str, Any] = {
+        key: joined.pop(key, None) for key in ("a", "b", "pvalue", "examples_a", "examples_b", "rows", "counts")
+    }
+    sizes = {key: given[key] for key in ("n_train", "n_test")}
+    return ScoreBlock(
+        range(trials.start, trials.stop), **named, **sizes, lower_is_better=problem.metric.lower_is_better, extra=joined
+    )
+
+
+def _by_rerun(arrays: list[np.ndarray]) -> np.ndarray:
+    return (
+        arrays[0]
+        if len(arrays) == 1
+        else np.ascontiguousarray(stack_padded([one[None] for one in arrays]).swapaxes(0, 1))
+    )

@@ -1,0 +1,1 @@
+"""Ways to cut a data set into training and test rows."""

@@ -1,0 +1,87 @@
+"""A splitter makes row numbers and nothing else."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from calib_kernels import splitters
+from calib_kernels.arrays import Rows, Seeds, Splits
+
+
+class Size(NamedTuple):
+    n_train: int
+    n_test: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splitter(ABC):
+    """`count` draws of splits of `n` rows. Fewer draws are the first of more, so that tests can share fits."""
+
+    n: int
+    count: int = 1
+    stratify: bool = False
+    split_groups: bool = True
+
+    @property
+    @abstractmethod
+    def stream(self) -> tuple[object, ...]:
+        """The name of the random stream that the splits come from."""
+
+    @property
+    @abstractmethod
+    def sizes(self) -> Counter[Size]:
+        """How many of one draw's splits have each size."""
+
+    @property
+    @abstractmethod
+    def least_units(self) -> int:
+        """The fewest rows, or groups, that can be split like this."""
+
+    @abstractmethod
+    def draw(self, seeds: Seeds, strata: Rows | None) -> Splits:
+        """Splits of unrelated rows, one set per seed."""
+
+    @property
+    def n_splits(self) -> int:
+        return self.count * self.sizes.total()
+
+    @property
+    def held_rows(self) -> int:
+        """Rows listed as held over all the splits of a trial, which is what their memory grows with."""
+        return self.count * sum((self.n - size.n_train) * times for size, times in self.sizes.items())
+
+    @property
+    def family(self) -> Self:
+        return replace(self, count=0)
+
+    def on_groups(self, groups: int) -> Self:
+        """The same way of splitting, applied to this many groups in place of the rows."""
+        return replace(self, n=groups)
+
+
+def in_order(trials: int, n: int) -> Rows:
+    return np.tile(np.arange(n, dtype=np.int32), (trials, 1))
+
+
+def choose(seeds: Seeds, decks: Rows, count: int, size: int, strata: Rows | None) -> Rows:
+    """`count` random subsets of each deck; shape (trials, count, size)."""
+    if strata is None:
+        return splitters.subsets(seeds, decks, count, size)
+    return splitters.stratified_subsets(seeds, decks, count, size, strata)
+
+
+def shuffle(seeds: Seeds, n: int, count: int, strata: Rows | None) -> Rows:
+    """`count` random orders of the rows, to be dealt out in turn; shape (trials, count, n)."""
+    decks = in_order(len(seeds), n)
+    if strata is None:
+        return splitters.subsets(seeds, decks, count, n)
+    return splitters.stratified_orders(seeds, decks, count, strata)
+
+
+def full_splits(test: Rows, held: Rows, pool: int) -> Splits:
+    """Splits that use the whole width of both arrays."""
+    n_test, n_held = (np.full(rows.shape[:2], rows.shape[2], np.int32) for rows in (test, held))
+    return Splits(test, n_test, held, n_held, pool)

@@ -1,0 +1,74 @@
+"""What the fits of a batch of trials leave behind, for the tests to work on."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+
+from calib.resampling.related import stack_padded
+from calib.resampling.splitter import Splitter
+from calib_kernels.arrays import Flags, Floats, Rows
+
+Quantity = Literal["difference", "a", "b"]
+
+
+class Request(NamedTuple):
+    """Scores that a test needs: per split, per example as well, or the fitted models' true scores."""
+
+    splitter: Splitter
+    detail: Literal["splits", "examples", "fitted"] = "splits"
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Every array starts with the axes (trials, splits). A third runs over a split's test rows, and may be padded."""
+
+    a: Floats
+    b: Floats | None
+    undefined: Flags | None = None
+    n_train: Rows | None = None  # only where related rows make it differ from the nominal size
+    examples_a: Floats | None = None  # scores; predictions if the metric is no mean over rows
+    examples_b: Floats | None = None
+    labels: Floats | None = None
+    rows: Rows | None = None
+    groups: Rows | None = None
+    n_test: Rows | None = None
+
+    def map(self, change: Callable[[np.ndarray], np.ndarray]) -> Self:
+        return replace(self, **{name: change(array) for name, array in vars(self).items() if array is not None})
+
+    def first(self, n_splits: int) -> Self:
+        return self if n_splits == self.a.shape[1] else self.map(lambda array: array[:, :n_splits])
+
+    def take(self, run: slice) -> Self:
+        return self.map(lambda array: array[run])
+
+    def of(self, quantity: Quantity) -> Self:
+        """For one learner, its scores as `a` and no `b`."""
+        if quantity == "difference":
+            return self
+        a, examples = (self.a, self.examples_a) if quantity == "a" else (self.b, self.examples_b)
+        assert a is not None
+        return replace(self, a=a, b=None, examples_a=examples, examples_b=None)
+
+    def advantage(self, lower_is_better: bool) -> Floats:
+        return advantage(self.a, self.b, lower_is_better)
+
+    def unpadded(self, array: np.ndarray) -> np.ndarray:
+        """Each trial's test rows end to end. Every trial must have equally many."""
+        assert self.n_test is not None
+        is_real = np.arange(array.shape[2]) < self.n_test[..., None]
+        return (array if is_real.all() else array[is_real]).reshape(len(array), -1, *array.shape[3:])
+
+    @classmethod
+    def join(cls, batches: Sequence[Self]) -> Self:
+        if len(batches) == 1:
+            return batches[0]
+        names = [field.name for field in fields(cls) if getattr(batches[0], field.name) is not None]
+        return replace(batches[0], **{name: stack_padded([getattr(one, name) for one in batches]) for name in names})
+
+
+def advantage(a: Floats, b: Floats | None, lower_is_better: bool) -> Floats:
+    """How much better `a` is; for one learner, its raw score."""
+    return a if b is None else b - a if lower_is_better else a - b

@@ -1,0 +1,122 @@
+"""Dietterich's simulated pair: two kinds of row, and two learners that err at set rates and are never trained."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from calib.problem import Problem
+from calib.resampling.partitions import Folds
+from calib.resampling.splitter import Splitter
+from calib.resampling.subsets import RandomSplits
+from calib.scores import Scores
+from calib.settings import Task
+from calib.sources.count_tables import CountTables
+from calib.sources.source import Sample, Source
+from calib.trials import Trials
+from calib_kernels import dietterich
+from calib_kernels.arrays import Datasets, Floats, Rows, Seeds, Splits
+
+# Cross-validation needs a table of about 12 n numbers for each fold.
+_MOST_ROWS_TIMES_FOLDS = 1_000_000
+
+
+class Dietterich(Source):
+    """Dietterich's simulated pair, which takes no learners. `advantage` is added to the error of `b`."""
+
+    name: ClassVar[str] = "dietterich"
+    error_rate: float = Field(ge=0, le=2 / 3)
+    fold_jitter: float = Field(0.0, ge=0)
+    advantage: float = 0.0
+
+    @model_validator(mode="after")
+    def _gives_probabilities(self) -> Self:
+        low, high = self.error_rate / 2, 1.5 * self.error_rate
+        if self.rates.min() < -1e-12 or self.rates.max() > 1 + 1e-12:
+            raise ValueError(
+                f"advantage = {self.advantage} puts an error rate outside [0, 1]; use {-low:g} to {1 - high:g}"
+            )
+        room = max(0, min(self.rates.min(), 1 - self.rates.max()))
+        if self.fold_jitter > room + 1e-12:
+            raise ValueError(
+                f"fold_jitter = {self.fold_jitter} puts an error rate outside [0, 1]; use at most {room:g}"
+            )
+        return self
+
+    @property
+    def rates(self) -> Floats:
+        """The chance of an error, by learner and kind of row."""
+        return self.error_rate * np.array([[0.5, 1.5], [1.5, 0.5]]) + [[0], [self.advantage]]
+
+    @property
+    def task(self) -> Task:
+        return Task(1, 2)
+
+    @cached_property
+    def tables(self) -> CountTables:
+        return CountTables()
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        # The one feature is the kind. Every label is 0, so that predicting 1 is an error.
+        return Sample(Datasets(dietterich.kinds(self.seeds(trials, n), n), np.zeros((len(trials), n)), 2))
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedPair(Problem):
+    """The problem on that source."""
+
+    source: Dietterich
+    fits_models: ClassVar[bool] = False
+
+    def label(self, role: str) -> str:
+        return f"simulated {role.upper()}"
+
+    def exact_score(self, role: str, n_train: int) -> float:
+        error = self.source.error_rate + (self.source.advantage if role == "b" else 0)
+        return error if self.metric.lower_is_better else 1 - error
+
+    def _jitter(self, splitter: Splitter) -> float:
+        # The paper shifts the folds of k-fold cross-validation, and not the halves of 5x2cv.
+        return self.source.fold_jitter if isinstance(splitter, Folds) and splitter.parts > 2 else 0.0
+
+    def predict(self, trials: Trials, sample: Sample, splitter: Splitter, splits: Splits) -> list[Floats]:
+        seeds = self.seeds(trials, splitter, f"errors on {type(splitter).__name__}")
+        return list(dietterich.mistakes(seeds, sample.data.X, splits, self.source.rates, self._jitter(splitter)))
+
+    def has_shortcut(self, splitter: Splitter) -> bool:
+        if isinstance(splitter, Folds):
+            return not self._jitter(splitter) and self.n * max(splitter.parts, 10) <= _MOST_ROWS_TIMES_FOLDS
+        uses_all_rows = type(splitter) is RandomSplits and splitter.n_train + splitter.n_test == self.n
+        return uses_all_rows and self.n * 10 <= _MOST_ROWS_TIMES_FOLDS
+
+    def shortcut(self, trials: Trials, splitter: Splitter) -> Scores:
+        """A split's errors depend only on how many test rows are of each kind: five counts replace all its rows."""
+        seeds = self.seeds(trials, splitter, "counts")
+        second_kind, n_test = self._test_counts(trials, splitter, seeds)
+        binomial, by_kind = self.source.tables.binomial, (n_test - second_kind, second_kind)
+        sizes, scores = (int(n_test.min()), int(n_test.max())), []
+        for learner, rates in enumerate(self.source.rates.tolist()):
+            first, second = (
+                binomial(*sizes, rates[kind]).draw(seeds, 2 * learner + kind, by_kind[kind]) for kind in (0, 1)
+            )
+            first += second
+            scores.append((first if self.metric.lower_is_better else n_test - first) / n_test)
+        return Scores(scores[0], scores[1])
+
+    def _test_counts(self, trials: Trials, splitter: Splitter, seeds: Seeds) -> tuple[Rows, Rows]:
+        """Each split's test rows of the second kind, and all its test rows."""
+        hypergeometric, first_step = self.source.tables.hypergeometric, 4
+        left = np.repeat(dietterich.kind_counts(self.source.seeds(trials, self.n), self.n), splitter.count, axis=1)
+        if isinstance(splitter, RandomSplits):
+            drawn = hypergeometric(self.n, splitter.n_test).draw(seeds, first_step, left)
+            return drawn, np.array([splitter.n_test], np.int32)
+        sizes = [size.n_test for size in splitter.sizes.elements()]
+        folds, rows_left = np.empty((*left.shape, len(sizes)), np.int32), self.n
+        for fold, size in enumerate(sizes[:-1]):
+            folds[..., fold] = hypergeometric(rows_left, size).draw(seeds, first_step + fold, left)
+            left -= folds[..., fold]
+            rows_left -= size
+        folds[..., -1] = left
+        return folds.reshape(len(trials), -1), np.tile(np.array(sizes, np.int32), splitter.count)

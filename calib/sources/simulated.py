@@ -1,0 +1,120 @@
+"""Populations given by a formula."""
+
+import math
+from typing import ClassVar, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from calib import limits
+from calib.errors import InputError
+from calib.learners.learner import Learner
+from calib.metrics import Metric
+from calib.settings import Moderate, Task
+from calib.sources.source import Sample, Source
+from calib.trials import Trials
+from calib_kernels import sources
+from calib_kernels.arrays import Datasets, Floats
+
+
+class _WeightedSum(Source):
+    coef: list[Moderate] = Field([1.0], min_length=1, max_length=limits.FEATURES)
+    n_features: int | None = Field(None, ge=1, le=limits.FEATURES)
+    intercept: Moderate = 0.0
+
+    @model_validator(mode="after")
+    def _holds_coef(self) -> Self:
+        if self.n_features is not None and self.n_features < len(self.coef):
+            raise ValueError(f"n_features = {self.n_features}: should be at least {len(self.coef)}, the length of coef")
+        return self
+
+    @property
+    def weights(self) -> Floats:
+        return np.array(self.coef + [0.0] * ((self.n_features or 0) - len(self.coef)))
+
+
+class Linear(_WeightedSum):
+    """Independent normal features and a linear response; normal noise, or Student's t with `noise_df`."""
+
+    name: ClassVar[str] = "linear"
+    x_mean: Moderate = 0.0
+    x_variance: Moderate = Field(1.0, gt=0)
+    noise_variance: Moderate = Field(1.0, ge=0)
+    noise_df: Moderate | None = Field(None, gt=2)
+
+    @property
+    def task(self) -> Task:
+        return Task(len(self.weights), 0)
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        features = self.x_mean, math.sqrt(self.x_variance)
+        noise = math.sqrt(self.noise_variance), self.noise_df or 0.0
+        X, y = sources.linear(self.seeds(trials, n), n, self.weights, self.intercept, *features, *noise)
+        return Sample(Datasets(X, y, 0))
+
+    def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
+        if metric.name != "mse" or learner.name not in ("constant", "least_squares") or getattr(learner, "ridge", 0):
+            return None
+        seen = [] if learner.name == "constant" else sorted(set(learner.features or range(len(self.weights))))
+        # Unseen features are independent of the seen ones, so they act as more noise.
+        noise = self.noise_variance + self.x_variance * float(np.sum(np.delete(self.weights, seen) ** 2))
+        p, m = len(seen), n_train
+        if p and m <= p + 2:
+            if m < p or not noise:
+                return None
+            raise InputError(
+                f"n: least squares on {p} features has an infinite expected mse with {m} training rows; "
+                f"train on {p + 3} or more, or set ridge"
+            )
+        return noise * (m + 1) / m * ((m - 2) / (m - p - 2) if p else 1) + learner.prediction_noise**2
+
+
+class LogisticModel(_WeightedSum):
+    """Standard normal features and a Bernoulli label with linear log-odds."""
+
+    name: ClassVar[str] = "logistic_model"
+
+    @property
+    def task(self) -> Task:
+        return Task(len(self.weights), 2)
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        X, y = sources.logistic_model(self.seeds(trials, n), n, self.weights, self.intercept)
+        return Sample(Datasets(X, y, 2))
+
+
+class Gaussians(Source):
+    """Class 0 is N(0, I); class 1, of chance `prior`, is N(`mean` in every feature, `variance` I)."""
+
+    name: ClassVar[str] = "gaussians"
+    n_features: int = Field(2, ge=1, le=limits.FEATURES)
+    mean: Moderate = 1.0
+    variance: Moderate = Field(1.0, gt=0)
+    prior: float = Field(0.5, gt=0, lt=1)
+
+    @property
+    def task(self) -> Task:
+        return Task(self.n_features, 2)
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        sd = math.sqrt(self.variance)
+        X, y = sources.gaussians(self.seeds(trials, n), n, self.n_features, self.mean, sd, self.prior)
+        return Sample(Datasets(X, y, 2))
+
+
+class Noise(Source):
+    """Fair binary features and an unrelated fair label: every learner ties."""
+
+    name: ClassVar[str] = "noise"
+    n_features: int = Field(10, ge=1, le=limits.FEATURES)
+
+    @property
+    def task(self) -> Task:
+        return Task(self.n_features, 2)
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        X, y = sources.noise(self.seeds(trials, n), n, self.n_features)
+        return Sample(Datasets(X, y, 2))
+
+    def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
+        return 0.5 if metric.right_or_wrong or metric.name == "auc" else None

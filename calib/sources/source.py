@@ -1,0 +1,65 @@
+"""What every source of data sets has in common."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from calib.learners.learner import Learner
+from calib.metrics import Metric
+from calib.settings import Settings, Task
+from calib.trials import Trials
+from calib_kernels.arrays import Datasets, Rows, Seeds
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One data set per trial, its rows in random order, and which of them are related."""
+
+    data: Datasets
+    groups: Rows | None = None  # (trials, rows): numbered from 0 without gaps, in random order
+    origins: Rows | None = None  # (trials, rows): each row's number in its table
+    has_copies: bool = False
+
+
+class Source(Settings):
+    """A population from which data sets are drawn."""
+
+    @property
+    @abstractmethod
+    def task(self) -> Task: ...
+
+    @abstractmethod
+    def draw(self, trials: Trials, n: int) -> Sample: ...
+
+    def seeds(self, trials: Trials, n: int) -> Seeds:
+        # The keys stay out of the stream's name: a sweep or a tie search then compares like with like.
+        return trials.seeds("data", self.name, n)
+
+    def check(self, n: int) -> None:
+        """Raise `InputError` if data sets of `n` rows cannot be drawn."""
+
+    def has_unrelated_rows(self, n: int) -> bool:
+        """Whether the last rows of a draw of `n` are new rows to the first, however many there are."""
+        return True
+
+    def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
+        """The learner's expected score on new rows, where a closed form gives it."""
+        return None
+
+    def identity(self) -> dict[str, Any]:
+        """Plain values that differ whenever the population does."""
+        return {"source": self.name, **self.model_dump()}
+
+    def title(self) -> str:
+        return self.name
+
+    def settings(self) -> dict[str, Any]:
+        return {key: getattr(self, key) for key in type(self).model_fields}
+
+    def with_key(self, key: str, value: float) -> "Source":
+        """A checked copy in which `key` has this value."""
+        return self.from_keys(self.settings() | {key: value})
+
+    def notes(self) -> list[str]:
+        """What a reader of the report must know about this data."""
+        return []

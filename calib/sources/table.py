@@ -1,0 +1,127 @@
+"""The rows of a table as a population."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pyarrow as pa
+from pydantic import PrivateAttr
+
+from calib import limits
+from calib.coding import CodedTable, code_table
+from calib.errors import InputError
+from calib.settings import Task
+from calib.sources.source import Sample, Source
+from calib.tables import read_table
+from calib.trials import Trials
+from calib_kernels.arrays import Datasets
+from calib_kernels.sources import table_rows
+
+Kind = Literal["classification", "regression"]
+LETTER_FILE = Path(__file__).with_name("letter.parquet")
+LETTER_CREDIT = "Letter Recognition is by David J. Slate (1991; UCI Machine Learning Repository, CC BY 4.0)."
+
+
+@dataclass(frozen=True)
+class Population:
+    coded: CodedTable
+
+    @cached_property
+    def digest(self) -> str:
+        digest = hashlib.sha256(self.coded.X)
+        digest.update(self.coded.y)
+        return digest.hexdigest()[:16]
+
+
+class TableShelf:
+    """Reads each table of a study once, however many problems use it."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._read: dict[tuple[object, ...], Population] = {}
+
+    def population(self, path: Any, label: str, kind: Kind | None) -> Population:
+        is_file = isinstance(path, str | Path)
+        key = str(path) if is_file else id(path), label, kind
+        if key not in self._read:
+            table = read_table(self.folder / Path(path).expanduser()) if is_file else _as_table(path)
+            self._read[key] = Population(code_table(table, label, kind))
+            limits.enforce("features", self._read[key].coded.X.shape[1], limits.FEATURES)
+        return self._read[key]
+
+
+def _as_table(data: Any) -> pa.Table:
+    try:
+        if type(data).__module__.startswith("pandas"):
+            return pa.Table.from_pandas(data, preserve_index=False)  # an index is no feature
+        return pa.table(data)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"path: should be a file's path, a table, a DataFrame or a dict of columns ({error})"
+        ) from None
+
+
+class _TableRows(Source):
+    replace: bool = True
+    _population: Population = PrivateAttr()
+
+    def open(self, shelf: TableShelf, kind: Kind | None) -> None:
+        """Read the rows. `kind` is what the metric or the learners ask for, if they do."""
+        raise NotImplementedError
+
+    @property
+    def task(self) -> Task:
+        return Task(self._population.coded.X.shape[1], self._population.coded.n_classes)
+
+    def seeds(self, trials: Trials, n: int) -> np.ndarray:
+        return trials.seeds("data", "table", n)
+
+    def draw(self, trials: Trials, n: int) -> Sample:
+        coded = self._population.coded
+        rows = table_rows(self.seeds(trials, n), n, len(coded.y), self.replace)
+        data = Datasets(coded.X.take(rows, axis=0), coded.y.take(rows), coded.n_classes)
+        return Sample(data, origins=rows, has_copies=self.replace)
+
+    def check(self, n: int) -> None:
+        size = len(self._population.coded.y)
+        if n > size and not self.replace:
+            raise InputError(f"n: {n} rows are needed, and the table has {size}; use fewer, or replace = true")
+
+    def has_unrelated_rows(self, n: int) -> bool:
+        return not self.replace and n <= len(self._population.coded.y)
+
+    def identity(self) -> dict[str, Any]:
+        return {"source": self.name, "replace": self.replace, "data file": self._population.digest}
+
+    def notes(self) -> list[str]:
+        return list(self._population.coded.notes)
+
+
+class Table(_TableRows):
+    """The rows of a CSV or Parquet file. With replacement, every copy of a test row leaves the training set."""
+
+    name: ClassVar[str] = "table"
+    path: Any
+    label: str
+    kind: Kind | None = None
+
+    def open(self, shelf: TableShelf, kind: Kind | None) -> None:
+        self._population = shelf.population(self.path, self.label, self.kind or kind)
+
+    def title(self) -> str:
+        return Path(self.path).name if isinstance(self.path, str | Path) else "table"
+
+
+class Letter(_TableRows):
+    """Letter Recognition (David J. Slate, 1991; UCI, CC BY 4.0): 20,000 rows, 16 features, 26 classes."""
+
+    name: ClassVar[str] = "letter"
+
+    def open(self, shelf: TableShelf, kind: Kind | None) -> None:
+        self._population = shelf.population(LETTER_FILE, "lettr", "classification")
+
+    def notes(self) -> list[str]:
+        return [LETTER_CREDIT]

@@ -1,0 +1,153 @@
+"""The Parquet files under trials/: one row per cell and trial, a range of one job's trials to a file."""
+
+import re
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+Columns = dict[str, np.ndarray]
+
+_NUMBERS = ("split_mean", "split_variance", "undefined", "n_train", "truth", "score_a", "score_b")
+_NAME = re.compile(r"([0-9a-f]{12})-(\d+)-(\d+)-([0-9a-f]{8})\.parquet")
+# Cells share a row group up to this many rows over all files, and are read together. Past it, a column at a time.
+GROUP_ROWS = 200_000
+BYTES_PER_ROW = 64
+BYTES_PER_ALPHA = 16
+
+
+def limit_columns(alpha_index: int) -> tuple[str, str]:
+    """The columns with the ends of the nulls that are not rejected at the study's alpha of this number."""
+    return f"low_{alpha_index}", f"high_{alpha_index}"
+
+
+def block_schema(n_alphas: int) -> pa.Schema:
+    limits = [name for index in range(n_alphas) for name in limit_columns(index)]
+    numbers = [(name, pa.float64()) for name in ("estimate", "p_zero", "p_truth", *limits, *_NUMBERS)]
+    return pa.schema([("cell", pa.int64()), ("trial", pa.int32()), *numbers, ("degenerate", pa.bool_())])
+
+
+def cells_per_group(all_trials: int) -> int:
+    return max(1, GROUP_ROWS // all_trials)
+
+
+def encode_block(
+    cells: dict[int, Columns], trials: range, all_trials: int, n_alphas: int, metadata: dict[str, str]
+) -> bytes:
+    """A column that a cell lacks is null."""
+    schema, count = block_schema(n_alphas).with_metadata(metadata), len(trials)
+    numbers, missing = np.arange(trials.start, trials.stop, dtype=np.int32), pa.nulls(count, pa.float64())
+    filled = [columns | {"cell": np.full(count, cell), "trial": numbers} for cell, columns in cells.items()]
+    arrays = [pa.chunked_array([cell.get(field.name, missing) for cell in filled], field.type) for field in schema]
+    sink = pa.BufferOutputStream()
+    # Random digits do not compress, and trying would take longer than the fastest studies do.
+    pq.write_table(
+        pa.table(arrays, schema),
+        sink,
+        row_group_size=count * cells_per_group(all_trials),
+        compression="none",
+        use_dictionary=False,
+        column_encoding={"cell": "DELTA_BINARY_PACKED", "trial": "DELTA_BINARY_PACKED"},
+        write_statistics=["cell"],
+        write_batch_size=16_384,
+    )
+    return sink.getvalue().to_pybytes()
+
+
+def checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"
+
+
+class BlockFile(NamedTuple):
+    """A block's name says what it holds, and ends in the checksum of its bytes."""
+
+    job: str
+    start: int
+    stop: int
+    path: Path
+
+    @classmethod
+    def named(cls, folder: Path, job: str, start: int, stop: int, content: bytes) -> Self:
+        return cls(job, start, stop, folder / f"{job}-{start:09d}-{stop:09d}-{checksum(content)}.parquet")
+
+    @classmethod
+    def parse(cls, path: Path) -> Self | None:
+        match = _NAME.fullmatch(path.name)
+        return cls(match[1], int(match[2]), int(match[3]), path) if match else None
+
+    def is_intact(self) -> bool:
+        return self.path.stem.endswith(checksum(self.path.read_bytes()))
+
+
+def gaps(files: Sequence[BlockFile], trials: int) -> list[range]:
+    """The trials that a job's files lack."""
+    ordered = sorted(files)
+    found = map(range, [0, *(file.stop for file in ordered)], [*(file.start for file in ordered), trials])
+    return [gap for gap in found if gap]
+
+
+class BlockReader:
+    """Reads one job's cells back, in the order of their trials."""
+
+    def __init__(self, files: Sequence[BlockFile], n_cells: int) -> None:
+        self.files, self.n_cells = sorted(files), n_cells
+        self.footers = [pq.read_metadata(file.path) for file in self.files]
+        self.trials = self.files[-1].stop
+        self.per_group = self.footers[0].row_group(0).num_rows // self.files[0].stop
+
+    @property
+    def groups(self) -> list[range]:
+        """The numbers of the cells that are read together."""
+        return [
+            range(first, min(first + self.per_group, self.n_cells)) for first in range(0, self.n_cells, self.per_group)
+        ]
+
+    def cells(self, group: range) -> Iterator[Mapping[str, np.ndarray]]:
+        """Each cell's columns; those that are null for it are left out."""
+        names = [name for name in self.footers[0].schema.names if name not in ("cell", "trial")]
+        if self.trials > GROUP_ROWS:
+            first = self._part(0, group, names)
+            yield _LazyColumns(self, group, [name for name in names if not first[name].null_count])
+            return
+        parts = [self._part(number, group, names) for number in range(len(self.files))]
+        for place in range(len(group)):
+            own = [part.slice(place * (len(part) // len(group)), len(part) // len(group)) for part in parts]
+            table = pa.concat_tables(own)
+            yield {name: table[name].to_numpy() for name in names if not table[name].null_count}
+
+    def _part(self, number: int, group: range, names: list[str]) -> pa.Table:
+        with pq.ParquetFile(self.files[number].path, metadata=self.footers[number], pre_buffer=False) as file:
+            return file.read_row_group(group.start // self.per_group, names, use_threads=False)
+
+    def column(self, group: range, name: str) -> np.ndarray:
+        """One column of a group of one cell."""
+        values = np.empty(self.trials, bool if name == "degenerate" else float)
+        for number, file in enumerate(self.files):
+            values[file.start : file.stop] = self._part(number, group, [name])[0].to_numpy()
+        return values
+
+
+@dataclass
+class _LazyColumns(Mapping[str, np.ndarray]):
+    reader: BlockReader
+    group: range
+    names: list[str]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        if name not in self.names:
+            raise KeyError(name)
+        return self.reader.column(self.group, name)
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.names
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.names)
+
+    def __len__(self) -> int:
+        return len(self.names)

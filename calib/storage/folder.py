@@ -1,0 +1,131 @@
+"""A results folder while a run writes to it: claimed for one study, and changed only by whole files."""
+
+import json
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from calib.errors import InputError
+from calib.storage.blocks import BlockFile, checksum
+from calib.storage.provenance import FORMAT_VERSION, versions
+
+SUMMARY = "summary.parquet"
+TRIALS = "trials"
+_MANIFEST = "study.json"
+_LOCK = ".calib-lock"
+_UNFINISHED = ".calib-partial"
+_PLAN = re.compile(r"_([0-9a-f]{12})-([0-9a-f]{8})\.json")
+_DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_ELSEWHERE = "use another folder, or delete this one"
+
+
+def write_whole(path: Path, content: bytes) -> None:
+    """The file appears complete, or not at all."""
+    unfinished = path.with_name(f".{path.name}{_UNFINISHED}")
+    try:
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    except OSError as error:
+        unfinished.unlink(missing_ok=True)
+        advice = f"cannot write {path}: {error.strerror}; the finished blocks are kept, so mend that and run it again"
+        raise OSError(error.errno, advice) from error
+
+
+class Folder:
+    """The finished parts of a run. Damaged files are removed, so that they are computed again."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.trials = path, path / TRIALS
+        self.blocks: dict[str, list[BlockFile]] = {}
+        self.plans: dict[str, Any] = {}
+        self.trials.mkdir(exist_ok=True)
+        for file in [*self.trials.iterdir(), *path.glob(f".*{_UNFINISHED}")]:
+            block, plan = BlockFile.parse(file), _PLAN.fullmatch(file.name)
+            if block and block.is_intact():
+                self.blocks.setdefault(block.job, []).append(block)
+            elif plan and checksum(content := file.read_bytes()) == plan[2]:
+                self.plans[plan[1]] = json.loads(content)
+            elif file.name not in _DESKTOP_LITTER:
+                file.unlink()
+
+    def add_block(self, job: str, start: int, stop: int, content: bytes) -> None:
+        block = BlockFile.named(self.trials, job, start, stop, content)
+        write_whole(block.path, content)
+        self.blocks.setdefault(job, []).append(block)
+
+    def add_plan(self, job: str, plan: Any) -> None:
+        """Keep what was settled before a job's trials. Readers of Parquet folders skip names that start with `_`."""
+        content = json.dumps(plan).encode()
+        write_whole(self.trials / f"_{job}-{checksum(content)}.json", content)
+
+
+@contextmanager
+def claim(path: Path, identity: dict[str, Any], size: int) -> Iterator[Folder]:
+    """Open a folder that is new, empty or holds this very study, for results of about `size` bytes."""
+    manifest = json.loads(json.dumps({"format_version": FORMAT_VERSION, "versions": _deciding_versions(), **identity}))
+    _check_contents(path, manifest)
+    _check_room(path, size)
+    path.mkdir(parents=True, exist_ok=True)
+    try:
+        lock = filelock.FileLock(path / _LOCK).acquire(blocking=False)
+    except filelock.Timeout:
+        raise InputError(f"{path} is in use by another run; wait for it, or use another folder") from None
+    with lock:
+        _check_contents(path, manifest)  # another run may have come and gone since the first look
+        if not (path / _MANIFEST).exists():
+            write_whole(path / _MANIFEST, json.dumps(manifest).encode())
+        yield Folder(path)
+
+
+def _deciding_versions() -> dict[str, str]:
+    return {"cvcalib": versions().get("cvcalib", "")}
+
+
+def _check_contents(path: Path, manifest: dict[str, Any]) -> None:
+    if not path.exists():
+        return
+    if not path.is_dir():
+        raise InputError(f"{path} is a file; use a new or empty folder")
+    try:
+        stored = json.loads((path / _MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError):
+        stored = None
+    is_ours = isinstance(stored, dict) and "format_version" in stored
+    if is_ours:
+        inside = list((path / TRIALS).glob("*"))
+        others = [file for file in inside if not (BlockFile.parse(file) or _PLAN.fullmatch(file.name))]
+    else:
+        others = [file for file in path.iterdir() if file.name != _LOCK]
+    if foreign := sorted(file for file in others if file.suffix != _UNFINISHED and file.name not in _DESKTOP_LITTER):
+        raise InputError(f"{path} holds {foreign[0].relative_to(path)}, which is not calib's; use another folder")
+    if is_ours and (difference := next(_differences(stored, manifest, ""), None)):
+        other = "a run by another version" if difference.startswith(("versions", "format_version")) else "another study"
+        raise InputError(f"{path} holds {other}: {difference}; {_ELSEWHERE}")
+
+
+def _differences(stored: Any, wanted: Any, where: str) -> Iterator[str]:
+    if isinstance(stored, dict) and isinstance(wanted, dict):
+        for key in wanted | stored:
+            yield from _differences(stored.get(key), wanted.get(key), f"{where} {key}".strip())
+    elif where in ("problem", "test") and isinstance(stored, list):
+        if len(stored) != len(wanted):
+            yield f"it has {len(stored)} {where} settings, and this one {len(wanted)}"
+        for number, pair in enumerate(zip(stored, wanted, strict=False), 1):
+            yield from _differences(*pair, f"{where} {number}:")  # type: ignore[call-arg]
+    elif stored != wanted:
+        yield f"{where} is {stored!r} there and {wanted!r} here"
+
+
+def _check_room(path: Path, size: int) -> None:
+    written = sum(file.stat().st_size for file in (path / TRIALS).glob("*.parquet"))
+    free = shutil.disk_usage(next(folder for folder in (path, *path.absolute().parents) if folder.exists())).free
+    if size - written > free:
+        raise InputError(
+            f"the trials need about {(size - written) / 1e6:,.0f} MB in {path}, and the disk has {free / 1e6:,.0f} MB "
+            "free; use fewer trials or cells, or another disk"
+        )
