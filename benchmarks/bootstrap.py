@@ -99,8 +99,12 @@ def in_batches(step: Run, width: int) -> Run:
 
 
 def scipy_bootstrap(differences: Array) -> Run:
-    batch = max(PEER_BATCH // len(differences), 1)
-    return lambda count: stats.bootstrap((differences,), np.mean, n_resamples=count, batch=batch, method="percentile")
+    """With the fastest of several batch sizes."""
+
+    def run(batch: int, count: int) -> object:
+        return stats.bootstrap((differences,), np.mean, n_resamples=count, batch=batch, method="percentile")
+
+    return min((partial(run, batch) for batch in (4, 16, 64, 256)), key=lambda peer: seconds(peer, 256))
 
 
 def evaluatio_test(name: str, a: Array, b: Array) -> list[Run]:
@@ -154,13 +158,13 @@ def peers(metric: str, n_classes: int, mode: str, y: Array, predicted: Array, me
 
 
 def mark(ratio: float, goal: float) -> str:
-    return f"{ratio:9.1f}x{' ' if ratio >= goal else '!'}"
+    return f"{ratio:11.1f}x{' ' if ratio >= goal else '!'}"
 
 
 def headline() -> None:
     n = resamples = 10_000
     print(f"n = {n:,}, {resamples:,} resamples; ! marks a missed goal")
-    print(f"{'':48}{'ours, ms':>9}{'peer, ms':>10}{'goal':>8}{'percentile':>11}{'bca':>10}")
+    print(f"{'':48}{'ours, ms':>9}{'peer, ms':>10}{'goal':>8}{'percentile':>13}{'bca':>13}")
 
     def line(title: str, goal: float, peer: Run, *data: Array, **options: Any) -> None:
         ours = [our_seconds(calib.paired_bootstrap, resamples, *data, interval=kind, **options) for kind in MODES[:2]]
@@ -187,10 +191,10 @@ def headline() -> None:
 
 
 def grid() -> None:
-    print(f"\nAgainst the faster of vectorised NumPy and evaluatio; goal 2x. Groups of 5 rows; {SEEDS} seeds")
-    print(f"{'metric':10}{'classes':>8}{'n':>8}{'resamples':>10}" + "".join(f"{mode:>10} " for mode in MODES))
+    resamples = 10_000
+    print(f"\nAgainst the faster of bare NumPy and evaluatio; goal 2x. Groups of 5 rows; {SEEDS} seeds")
+    print(f"{'metric':10}{'classes':>8}{'n':>8}" + "".join(f"{mode:>12} " for mode in MODES))
     for (metric, n_classes), n in ((case, n) for case in CASES for n in SIZES):
-        resamples = min(10_000, 50_000_000 // n)
         y, predicted = draw(metric, n_classes, n)
         groups = rng.permutation(n) // 5
         members, ratios, theirs = np.argsort(groups).reshape(-1, 5), [], 0.0
@@ -203,7 +207,7 @@ def grid() -> None:
                     peer_seconds(run, resamples, 0.04) for run in peers(metric, n_classes, mode, y, predicted, members)
                 )
             ratios.append(theirs / our_seconds(test, resamples, *data, y_true=y, metric=metric, **options))
-        print(f"{metric:10}{n_classes:8}{n:8}{resamples:10}" + "".join(mark(ratio, 2) for ratio in ratios))
+        print(f"{metric:10}{n_classes:8}{n:8}" + "".join(mark(ratio, 2) for ratio in ratios))
 
 
 def study() -> None:
@@ -234,6 +238,7 @@ def memory() -> None:
 if __name__ == "__main__":
     if not HAS_EVALUATIO:
         print("evaluatio is not installed, so it is left out")
+    np.empty(4_000_000)  # once it has freed a large array, glibc stops mapping NumPy's temporaries afresh
     with threadpool_limits(1):
         headline()
         grid()

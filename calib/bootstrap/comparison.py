@@ -43,9 +43,9 @@ class Comparison:
         models, labels = self.models[member], None if self.labels is None else self.labels[member]
         groups = None
         if self.groups is not None:
-            names = np.unique(self.groups[member])
+            names = np.unique(self.groups[member])  # `return_inverse` would take several times the memory
             if len(names) < 2:
-                raise InputError(f"groups holds {names[0].item()!r} alone; resampling needs 2 or more groups")
+                raise InputError(f"groups holds {names.tolist()[0]!r} alone; resampling needs 2 or more groups")
             groups = np.searchsorted(names, self.groups[member]).astype(np.int32)
             copies = np.ones(len(names), np.int32)
         elif self.least_copies is None:
@@ -154,6 +154,7 @@ def comparison(
     scorer: Callable[..., Scorer]
     labels: Array | None
     if known is None:
+        assert callable(metric)
         models, labels = list(learners.values()), y
         scorer, least_copies = partial(FunctionScorer, function=metric), None
     elif known.loss is not None:
@@ -163,7 +164,6 @@ def comparison(
         scorer, least_copies = partial(MeanScorer, metric=known), 64
     elif known.needs_probabilities:
         models, labels = class_scores(learners, y, known, pos_label)
-        models = [np.asarray(scores, np.float64) for scores in models]
         scorer, least_copies = AucScorer, 32
     else:
         models, labels, n_classes = class_codes(learners, y, known, pos_label)

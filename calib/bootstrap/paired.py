@@ -10,12 +10,13 @@ from calib.bootstrap.resampling import Draws, Resampler
 from calib.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult, refuse_nonzero
 from calib.bootstrap.scorers import MetricFunction
 from calib.errors import InputError, unknown
-from calib.significance.result import from_standard_error
+from calib.significance.result import StandardErrorResult
 
 
 def _check_hypothesis(alternative: str, null: ArrayLike) -> None:
     """Every result checks these two. A throwaway one does it before the resampling, which can be long."""
-    from_standard_error(0.0, 1.0, alternative=alternative, null=null)
+    numbers = dict.fromkeys(["estimate", "mean_difference", "degenerate", "standard_error", "rounding"], 0)
+    StandardErrorResult(**numbers, alternative=alternative, null=null)
 
 
 def _fields(draws: Draws) -> dict[str, Any]:

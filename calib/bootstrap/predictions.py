@@ -64,7 +64,7 @@ def _column_codes(y: Array, n_columns: int) -> Array:
 
 
 def class_scores(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array]:
-    """For the AUC, each learner's score for class 1; else its probability of every class. And the labels as codes."""
+    """Each learner's checked probabilities, or for the AUC its score for class 1; and the labels as codes."""
     scores = list(learners.values())
     by_class = scores[0].ndim > y.ndim
     n_columns = scores[0].shape[-1] if by_class else 2
@@ -73,14 +73,18 @@ def class_scores(learners: Learners, y: Array, metric: Metric, pos_label: Any) -
         raise InputError(f"a has {n_columns} columns; {metric.name} needs {valid}, or one flat score per example")
     labels = _column_codes(y, n_columns) if by_class else y == _positive_label(np.unique(y), pos_label, metric)
     if metric.name == "auc":
-        return [values[..., 1] for values in scores] if by_class else scores, labels
+        return [np.asarray(values[..., 1] if by_class else values, np.float64) for values in scores], labels
     for key, values in zip(learners, scores, strict=True):
         refuse_first(values, (values < 0) | (values > 1), key, "should be a probability, from 0 to 1")
         if by_class:
             sums = values.sum(axis=-1)
             # The allowance is for probabilities printed with two decimals.
             refuse_first(sums, np.abs(sums - 1) > 0.005 * n_columns + 1e-6, f"the sum of {key}", "should be 1")
-    return scores if by_class else [np.stack([1.0 - values, values], axis=-1) for values in scores], labels
+    return scores, labels
+
+
+def _for_kernel(values: Array) -> Array:
+    return np.require(values, np.float64, ["C", "W"])  # any other kind of array would compile anew
 
 
 def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> list[Array]:
@@ -95,12 +99,15 @@ def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> 
     shape = predictions[0].shape
     n = y.shape[-1]
     n_seeds = shape[y.ndim - 2] if y.shape != shape[: y.ndim] else 1
-    labels = np.require(labels.reshape(-1, n), np.float64, "CW")
+    labels = _for_kernel(labels.reshape(-1, n))
     test = np.tile(np.arange(n, dtype=np.int32), (len(labels), n_seeds, 1))
     sizes = np.full(test.shape[:2], n, np.int32)
     data, splits = Datasets(np.empty((*labels.shape, 0)), labels, 0), Splits(test, sizes, test, sizes, n)
-    layout = test.shape + shape[y.ndim :]
-    return [
-        metric.row_losses(np.require(values.reshape(layout), np.float64, "CW"), data, splits).reshape(shape[: y.ndim])
-        for values in predictions
-    ]
+
+    def losses(values: Array) -> Array:
+        if metric.needs_probabilities and values.ndim == y.ndim:
+            values = np.stack([1.0 - values, values], axis=-1)
+        values = _for_kernel(values.reshape(test.shape + values.shape[y.ndim :]))
+        return metric.row_losses(values, data, splits).reshape(shape[: y.ndim])
+
+    return [losses(values) for values in predictions]

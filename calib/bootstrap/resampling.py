@@ -12,7 +12,8 @@ from calib.bootstrap.comparison import Comparison
 from calib.bootstrap.scorers import CHUNK, MeanScorer, Scorer
 from calib.errors import InputError
 from calib.significance.differences import check_count
-from calib_kernels.arrays import Floats, Seeds
+from calib.significance.result import Batch
+from calib_kernels.arrays import Floats, Rows, Seeds
 from calib_kernels.streams import child_seeds
 from calib_kernels.weights import draw_counts, draw_swaps
 
@@ -42,7 +43,7 @@ def _for_each(step: Callable[[int], None], items: Sequence[int], workers: int) -
             list(pool.map(step, items))
 
 
-def _acceleration(samples: list[tuple[Floats, Any]]) -> float:
+def _acceleration(samples: list[tuple[Floats, Rows]]) -> float:
     """BCa's acceleration, from the leave-one-out values of each resampled set and their numbers of copies."""
     second = third = 0.0
     scale = max(np.ptp(values) for values, _ in samples)
@@ -63,10 +64,10 @@ class Draws:
     """What resampling found, with the axes of the batch."""
 
     replicates: Floats  # sorted along a last axis of resamples
-    estimate: Floats
-    rounding: Floats
-    acceleration: Floats  # 0 unless asked for
-    degenerate: Any
+    estimate: Batch
+    rounding: Batch
+    acceleration: Batch  # 0 unless asked for
+    degenerate: Batch
 
 
 class Resampler:
@@ -84,7 +85,7 @@ class Resampler:
         self.streams = child_seeds(_seeds(rng, comparison.batch), 0, 3)  # for examples, training seeds and swaps
 
     def _bootstrap(self, scorer: Scorer, streams: Seeds, first: int, stop: int) -> Floats:
-        advantages = scorer.advantage(scorer.scores(draw_counts(streams[0], first, stop, scorer.copies)))
+        advantages = scorer.advantage(scorer.resampled_scores(streams[0], first, stop))
         n_seeds = advantages.shape[1]
         if n_seeds == 1:
             return advantages[:, 0]
@@ -106,8 +107,10 @@ class Resampler:
 
         if scorer.width * self.n_resamples < _WORTH_THREADS:
             workers = 1
+        elif permute or scorer.stores_weights:
+            workers = min(workers, _MOST_WEIGHTS // scorer.width)
         fill_chunk(0)  # what the scorer prepares on first use is then there for every thread
-        _for_each(fill_chunk, range(size, self.n_resamples, size), min(workers, _MOST_WEIGHTS // scorer.width))
+        _for_each(fill_chunk, range(size, self.n_resamples, size), workers)
         replicates.sort()
 
     def draw(self, *, permute: bool = False, accelerate: bool = False) -> Draws:
@@ -116,7 +119,8 @@ class Resampler:
         replicates = np.empty((members, self.n_resamples))
         estimate, rounding, acceleration = np.zeros((3, members))
         degenerate = np.empty(members, np.bool_)
-        over_members = members >= self.workers and members * n_models * n <= _MOST_WEIGHTS // 8
+        # Small test sets take a thread each. Large ones take turns and share the threads, which bounds the memory.
+        over_members = members >= self.workers and n_models * n <= CHUNK
 
         def resample(member: int) -> None:
             scorer, values = self.comparison.scorer(member), replicates[member]
@@ -130,7 +134,9 @@ class Resampler:
             if accelerate and not degenerate[member]:
                 samples = [(scorer.jackknife(), scorer.copies)]
                 if len(per_seed) > 1:
-                    samples.append(((per_seed.sum() - per_seed) / (len(per_seed) - 1), np.ones(len(per_seed))))
+                    samples.append(
+                        ((per_seed.sum() - per_seed) / (len(per_seed) - 1), np.ones(len(per_seed), np.int32))
+                    )
                 acceleration[member] = _acceleration(samples)
 
         _for_each(resample, range(members), self.workers if over_members else 1)

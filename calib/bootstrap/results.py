@@ -64,6 +64,8 @@ class BootstrapResult(ResamplingResult):
         return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
+        if np.isnan(null).any():  # no replicate is at or beyond NaN, which would read as strong evidence
+            raise InputError("null = nan: should be a number")
         below, above = self._counts(null)
         return self._choose_tail(self._tail(below, 1), self._tail(above, -1))
 
@@ -141,4 +143,4 @@ class PermutationResult(ResamplingResult):
 def refuse_nonzero(null: ArrayLike) -> None:
     """Swapping sides says nothing about any null but zero."""
     if np.any(null):
-        raise InputError(f"null = {null}: this test is of a zero difference alone; paired_bootstrap takes any null")
+        raise InputError(f"null = {null!s}: this test is of a zero difference alone; paired_bootstrap takes any null")

@@ -15,7 +15,7 @@ from calib.metrics import Metric
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.auc import Ranking, auc_without_each, rank_rows, weighted_auc
 from calib_kernels.f1 import f1_of_tallies
-from calib_kernels.weights import weighted_totals
+from calib_kernels.weights import draw_counts, draw_totals, weighted_totals
 
 MetricFunction = Callable[[Any, Any], float]
 
@@ -44,6 +44,10 @@ class Scorer(ABC):
     def jackknife(self) -> Floats:
         """The advantage with one copy of each unit left out, averaged over the seeds."""
 
+    def resampled_scores(self, seed: np.uint64, first: int, stop: int) -> Floats:
+        """Each model's score on the bootstrap resamples `first .. stop - 1`."""
+        return self.scores(draw_counts(seed, first, stop, self.copies))
+
     def advantage(self, scores: Floats) -> Floats:
         """From each model's score to the advantage for each seed, shape (resamples, seeds)."""
         if len(self.signs) == 1:
@@ -60,6 +64,11 @@ class Scorer(ABC):
     def width(self) -> int:
         """How many numbers one resample takes."""
         return max(len(self.copies), len(self.models))
+
+    @property
+    def stores_weights(self) -> bool:
+        """Whether `resampled_scores` holds a weight for every unit."""
+        return True
 
     def row_units(self) -> Rows:
         return np.arange(len(self.copies), dtype=np.int32) if self.groups is None else self.groups
@@ -101,6 +110,15 @@ class MeanScorer(Scorer):
 
     def scores(self, weights: Rows) -> Floats:
         return self._score(weighted_totals(self._sums, weights), self._n_rows)
+
+    @property
+    def stores_weights(self) -> bool:
+        return len(self._sums) > 1
+
+    def resampled_scores(self, seed: np.uint64, first: int, stop: int) -> Floats:
+        if self.stores_weights:
+            return super().resampled_scores(seed, first, stop)
+        return self._score(draw_totals(seed, first, stop, self.copies, self._sums[0])[:, None], self._n_rows)
 
     def swapped_scores(self, swaps: Rows) -> Floats:
         losses = self._sums[: len(self.models)]

@@ -28,6 +28,29 @@ def f1_of_tallies(tallies: Floats, macro: bool) -> Floats:
     return scores
 
 
+@inline
+def _tally(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
+    for code in range(len(tallies)):
+        tallies[code, 0] = tallies[code, 1] = 0.0
+    for i in range(size):
+        label, predicted = uint32(y[uint32(rows[i])]), uint32(predictions[i])
+        wrong = label != predicted
+        tallies[label, uint32(wrong)] += 1.0
+        tallies[predicted, 1] += wrong
+
+
+@inline
+def _tally_two_classes(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
+    """The same from two sums that stay in registers, where adding to four cells in turn would wait on memory."""
+    ones = both = 0.0
+    for i in range(size):
+        label = y[uint32(rows[i])]
+        ones += label + predictions[i]
+        both += label * predictions[i]
+    tallies[0, 0], tallies[1, 0] = size - ones + both, both
+    tallies[0, 1] = tallies[1, 1] = ones - 2 * both
+
+
 @kernel
 def split_f1(
     predictions: Floats, y: Floats, test: Rows, n_test: Rows, n_classes: int, macro: bool
@@ -37,12 +60,10 @@ def split_f1(
     tallies = np.empty((n_classes, 2))
     for trial in range(len(test)):
         for split in range(test.shape[1]):
-            for code in range(n_classes):
-                tallies[code, 0] = tallies[code, 1] = 0.0
-            for i in range(uint64(n_test[trial, split])):
-                label, predicted = uint32(y[trial, uint32(test[trial, split, i])]), uint32(predictions[trial, split, i])
-                wrong = label != predicted
-                tallies[label, uint32(wrong)] += 1.0
-                tallies[predicted, 1] += wrong
+            size = uint64(n_test[trial, split])
+            if n_classes == 2:
+                _tally_two_classes(tallies, predictions[trial, split], y[trial], test[trial, split], size)
+            else:
+                _tally(tallies, predictions[trial, split], y[trial], test[trial, split], size)
             scores[trial, split], undefined[trial, split] = _f1(tallies, macro)
     return scores, undefined

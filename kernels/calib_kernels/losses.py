@@ -67,13 +67,14 @@ def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, 
     for trial in range(len(test)):
         for split in range(test.shape[1]):
             for i in range(uint64(n_test[trial, split])):
-                label = int(y[trial, uint32(test[trial, split, i])])
+                label = uint32(y[trial, uint32(test[trial, split, i])])
                 value = 0.0
                 if loss == LOG:
                     value = -math.log(min(max(probabilities[trial, split, i, label], _EPSILON), 1 - _EPSILON))
+                elif n_classes == 2:  # the Brier score then counts the positive class alone
+                    value = _point_loss(SQUARED, probabilities[trial, split, i, 1], label)
                 else:
-                    # With two classes, the Brier score counts the positive one alone.
-                    for code in range(1 if n_classes == 2 else 0, n_classes):
+                    for code in range(uint64(n_classes)):
                         value += _point_loss(SQUARED, probabilities[trial, split, i, code], code == label)
                 losses[trial, split, i] = value
     return losses

@@ -9,7 +9,7 @@ from calib.bootstrap.comparison import comparison
 from calib.metrics import METRICS
 from calib_kernels.copies import merge_copies
 from calib_kernels.streams import child_seeds
-from calib_kernels.weights import draw_counts, draw_swaps
+from calib_kernels.weights import draw_counts, draw_swaps, draw_totals
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 SEED = np.uint64(7)
@@ -123,6 +123,13 @@ def test_one_learner_is_scored_raw(name):
     resamples = [case.rows(weights) for weights in draw_counts(STREAMS[0], 0, RESAMPLES, case.copies)]
     expected = [SKLEARN[name](case.y[rows], case.a[0, rows]) for rows in resamples]
     np.testing.assert_allclose(result.replicates, np.sort(expected), atol=1e-12)
+
+
+@pytest.mark.parametrize("singles", [0, 5, 256, 1900])
+def test_summing_while_drawing(singles):
+    copies = np.array([80, 70] + [1] * singles, np.int32)
+    values = np.random.default_rng(0).random(len(copies))
+    np.testing.assert_allclose(draw_totals(SEED, 3, 40, copies, values), draw_counts(SEED, 0, 40, copies)[3:] @ values)
 
 
 @pytest.mark.parametrize(("n", "kinds"), [(1, 1), (300, 3), (3000, 12), (60_000, 400)])

@@ -78,3 +78,8 @@ def test_an_exception_in_the_users_metric_is_the_cause():
     with pytest.raises(calib.UserCodeError, match="ZeroDivisionError") as caught:
         calib.paired_bootstrap(A, B, y_true=Y, metric=lambda y, p: 1 / 0)
     assert isinstance(caught.value.__cause__, ZeroDivisionError)
+
+
+def test_a_missing_null_is_no_evidence():
+    with pytest.raises(calib.InputError, match="null = nan"):
+        calib.paired_bootstrap(A, B).pvalue_at(np.nan)
