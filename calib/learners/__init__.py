@@ -9,10 +9,11 @@ from calib.learners.knn import Knn
 from calib.learners.learner import Learner
 from calib.learners.least_squares import LeastSquares
 from calib.learners.logistic import Logistic
+from calib.learners.naive_bayes import NaiveBayes
 from calib.learners.tree import Tree
 
 LEARNERS: dict[str, type[Learner]] = {
-    learner.name: learner for learner in (Constant, LeastSquares, Knn, Tree, Logistic)
+    learner.name: learner for learner in (Constant, LeastSquares, Knn, Tree, Logistic, NaiveBayes)
 }
 
 

@@ -35,7 +35,6 @@ class Estimator(Learner):
     holds_gil = True
 
     estimator: Any
-    _ranks: bool = False
 
     @classmethod
     def wrap(cls, source: Any, keys: dict[str, Any], prefix: str = "") -> Self:
@@ -72,14 +71,8 @@ class Estimator(Learner):
         common = call_text("", self._common_keys())[1:-1]
         return f"{head}({', '.join(filter(None, [arguments, common]))})"
 
-    def with_key(self, key: str, value: Any) -> Self:
-        changed = self.wrap(self.estimator, {**self._common_keys(), key: value})
-        return changed.for_ranking() if self._ranks else changed
-
-    def for_ranking(self) -> Self:
-        ranking = self.model_copy()
-        ranking._ranks = True
-        return ranking
+    def _rebuilt(self, keys: dict[str, Any]) -> Self:
+        return self.wrap(self.estimator, {key: keys[key] for key in keys if keys[key] is not self.estimator})
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         super().check(task, n_train, probabilities)

@@ -1,30 +1,108 @@
-import numpy as np
-from pydantic import NonNegativeFloat, PositiveInt
-from scipy.spatial.distance import cdist
+"""Nearest neighbours."""
 
-from calib.learners.learner import Learner
-from calib.learners.refit import blank_predictions, fits
-from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+import math
+from typing import Self
+
+import numpy as np
+from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
+from scipy.spatial import KDTree
+
+from calib.errors import InputError
+from calib.learners.learner import Learner, with_width
+from calib.learners.refit import blank_predictions
+from calib.settings import Task
+from calib_kernels.arrays import Datasets, Floats, Rows, Seeds, Splits
+from calib_kernels.knn import predict_knn, tested_rows
+from calib_kernels.neighbours import rank_candidates
+
+# A k-d tree beats the matrix product with few features and this many rows for each of them.
+_TREE_FEATURES = 6
+_TREE_ROWS = 4000
+_MOST_LISTED = 2**25  # entries in one trial's lists
 
 
 class Knn(Learner):
-    """The vote, or the mean, of the nearest training rows."""
+    """The vote, or the mean, of the nearest training rows.
+
+    Equal distances go to the lowest row, and equal votes to the lowest class. The probabilities are shares of the
+    vote. A split that is left with fewer than `n_neighbors` training rows uses them all.
+
+    Parameters
+    ----------
+    n_neighbors : int
+        How many rows vote.
+    feature_weights : list of float, optional
+        What each squared difference is multiplied by; one for each column that the learner sees.
+    weight_power : float
+        An exponent on the weights: 0 is the plain distance.
+
+    Examples
+    --------
+    >>> Knn(n_neighbors=1, feature_weights=[4, 1]).label()
+    'knn(n_neighbors=1, feature_weights=[4.0, 1.0])'
+    """
 
     name = "knn"
 
     n_neighbors: PositiveInt = 5
-    feature_weights: list[NonNegativeFloat] | None = None
+    feature_weights: list[NonNegativeFloat] | None = Field(None, min_length=1)
     weight_power: float = 1.0
+
+    @model_validator(mode="after")
+    def _check_weights(self) -> Self:
+        if self.feature_weights and not 0 < self._weights(0).max() < 1e100:
+            raise ValueError(
+                f"feature_weights = {self.feature_weights} with weight_power = {self.weight_power}: "
+                "once raised to the power, use weights below 1e100 that are not all 0"
+            )
+        return self
+
+    def check(self, task: Task, n_train: int, probabilities: bool) -> None:
+        super().check(task, n_train, probabilities)
+        n_columns = len(self.features) if self.features else task.n_features
+        if self.n_neighbors > n_train:
+            raise InputError(f"n_neighbors = {self.n_neighbors}: use at most the {n_train} training rows")
+        if self.feature_weights and len(self.feature_weights) != n_columns:
+            raise InputError(f"feature_weights = {self.feature_weights}: use {n_columns} weights, one for each column")
+        if self.weight_power != 1 and not self.feature_weights:
+            raise InputError(f"weight_power = {self.weight_power} has no effect alone; give feature_weights too")
+
+    def _weights(self, n_columns: int) -> Floats:
+        with np.errstate(divide="ignore", over="ignore"):
+            return np.power(self.feature_weights or np.ones(n_columns), self.weight_power)
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         predictions = blank_predictions(data, splits, probabilities)
-        weights = np.power(self.feature_weights, self.weight_power) if self.feature_weights else None
-        for fit in fits(data, splits, predictions):
-            order = cdist(fit.new, fit.X, "sqeuclidean", w=weights).argsort(1, kind="stable")
-            near = fit.y[order[:, : self.n_neighbors]]
-            if data.n_classes:
-                shares = (near[..., None] == np.arange(data.n_classes)).mean(1)
-                fit.out[:] = shares if probabilities else shares.argmax(1)
-            else:
-                fit.out[:] = near.mean(1)
+        weights, out = self._weights(data.X.shape[2]), with_width(predictions)
+        depth, n_weighted = _list_depth(self.n_neighbors, splits, data.y.shape[1]), np.count_nonzero(weights)
+        if n_weighted > _TREE_FEATURES or splits.pool < _TREE_ROWS * n_weighted:
+            lists = np.empty((0, depth if splits.test.shape[1] > 2 else 0), np.int32)  # few splits share too little
+            predict_knn(data, splits, weights, self.n_neighbors, lists, probabilities, out)
+            return predictions
+        for trial in range(len(out)):
+            one = slice(trial, trial + 1)
+            queries, _ = tested_rows(splits.test[trial], splits.n_test[trial], data.y.shape[1])
+            lists = _tree_lists(data.X[trial], weights, splits.pool, queries, depth)
+            own_data = Datasets(data.X[one], data.y[one], data.n_classes)
+            own_splits = Splits(splits.test[one], splits.n_test[one], splits.held[one], splits.n_held[one], splits.pool)
+            predict_knn(own_data, own_splits, weights, self.n_neighbors, lists, probabilities, out[one])
         return predictions
+
+
+def _list_depth(k: int, splits: Splits, n_rows: int) -> int:
+    """How many neighbours to list so that `k` of them nearly always train. It changes only the speed."""
+    held = splits.n_held.mean() / splits.pool
+    uses = max(1, splits.n_test.sum() / len(splits.n_test) / n_rows)
+    # The held rows met before the k-th training row are negative binomial; a row used often can afford a longer list.
+    spare = (k * held + (2 + math.log(uses)) * math.sqrt(k * held)) / (1 - held)
+    return max(1, min(k + math.ceil(spare), splits.pool, _MOST_LISTED // n_rows))
+
+
+def _tree_lists(X: Floats, weights: Floats, pool: int, queries: Rows, depth: int) -> Rows:
+    """Neighbour lists from a k-d tree, cut where its rounding or its choice among ties could matter."""
+    points = ((X - np.median(X[:pool:16], axis=0)) * np.sqrt(weights))[:, weights > 0]
+    tree = KDTree(points[:pool], balanced_tree=False)
+    distances, candidates = tree.query(points[queries], min(depth + 2, pool))
+    farthest = distances[:, -1]
+    limits = np.maximum(farthest - 1e-12 * (farthest + np.abs(points[queries]).sum(1)), 0) ** 2
+    return rank_candidates(X, weights, queries, np.minimum(candidates, pool - 1).astype(np.int32), limits)

@@ -45,6 +45,7 @@ class Learner(Settings):
     features: list[NonNegativeInt] | None = Field(None, min_length=1)
     flip: float = Field(0.0, ge=0, le=1)
     prediction_noise: float = Field(0.0, ge=0)
+    _ranks: bool = False
 
     @property
     def for_classes(self) -> bool | None:
@@ -57,20 +58,21 @@ class Learner(Settings):
 
     def with_key(self, key: str, value: Any) -> Self:
         """A checked copy in which `key` has this value."""
-        copy = self.from_keys({**self.changed_keys(), key: value})
-        copy.__pydantic_private__ = self.model_copy().__pydantic_private__
-        return copy
+        changed = self._rebuilt({**self.changed_keys(), key: value})
+        changed._ranks = self._ranks
+        return changed
+
+    def _rebuilt(self, keys: dict[str, Any]) -> Self:
+        return self.from_keys(keys)
 
     def for_ranking(self) -> Self:
         """This learner for a metric that only ranks rows, as AUC does.
 
         One that has scores but no probabilities then gives its scores when asked for probabilities.
         """
-        return self
-
-    def n_columns(self, task: Task) -> int:
-        """How many columns the learner sees."""
-        return len(self.features) if self.features else task.n_features
+        ranking = self.model_copy()
+        ranking._ranks = True
+        return ranking
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         """Raise `InputError` if this learner cannot do the task. The message starts with the key at fault."""
@@ -96,8 +98,7 @@ class Learner(Settings):
             data = data._replace(X=np.take(data.X, self.features, axis=2))
         predictions = self._predict(data, splits, seeds, probabilities)
         if self.flip:
-            entries = predictions if probabilities else predictions.reshape(*predictions.shape, 1)
-            flip_classes(entries, splits.n_test, seeds, self.flip, data.n_classes)
+            flip_classes(with_width(predictions), splits.n_test, seeds, self.flip, data.n_classes)
         if self.prediction_noise:
             add_noise(predictions, splits.n_test, seeds, self.prediction_noise)
         return predictions
@@ -110,3 +111,8 @@ class Learner(Settings):
 def call_text(name: str, keys: dict[str, Any]) -> str:
     """``name(key=value, ...)``, or the bare name if there are no keys."""
     return f"{name}({', '.join(f'{key}={value!r}' for key, value in keys.items())})" if keys else name
+
+
+def with_width(predictions: Floats) -> Floats:
+    """A view with four axes, so that one compiled kernel serves plain predictions (width 1) and probabilities."""
+    return predictions.reshape(*predictions.shape[:3], -1)

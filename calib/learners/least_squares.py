@@ -1,25 +1,99 @@
+"""Linear least squares."""
+
 import numpy as np
 from pydantic import Field
+from scipy import linalg
 
-from calib.learners.learner import Learner
-from calib.learners.refit import blank_predictions, fits
+from calib.errors import InputError
+from calib.learners.learner import Learner, with_width
+from calib.learners.refit import Fit, blank_predictions, fits
+from calib.settings import Task
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.class_scores import TIE
+from calib_kernels.least_squares import DEPENDENT, predict_least_squares
+from calib_kernels.line import predict_line
+
+# With more features than this and than training rows, a fresh fit is cheaper than the normal equations.
+_NARROW = 32
 
 
 class LeastSquares(Learner):
-    """A linear fit with an intercept; for two classes, the 0/1 label cut at 0.5."""
+    """A linear fit with an intercept; for two classes, the 0/1 label cut at 0.5.
+
+    With more classes each has a 0/1 column, and the highest score wins. The scores are no probabilities: they serve
+    `auc`, but not `log_loss` or `brier`. Where the columns are collinear the slopes are the shortest that fit.
+
+    Parameters
+    ----------
+    ridge : float
+        The penalty on the squared slopes, as scikit-learn's ``alpha``. The intercept is free.
+
+    Examples
+    --------
+    >>> LeastSquares(ridge=0.5).label()
+    'least_squares(ridge=0.5)'
+    """
 
     name = "least_squares"
 
     ridge: float = Field(0.0, ge=0)
 
+    def check(self, task: Task, n_train: int, probabilities: bool) -> None:
+        super().check(task, n_train, probabilities)
+        if probabilities and not self._ranks:
+            raise InputError(
+                "learner = 'least_squares' gives no probabilities; use logistic, or a metric such as error"
+            )
+
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
-        predictions = blank_predictions(data, splits, probabilities)
-        for fit in fits(data, splits, predictions):
-            targets = (fit.y[:, None] == np.arange(data.n_classes)) * 1.0 if data.n_classes else fit.y[:, None]
-            centre, level = fit.X.mean(0), targets.mean(0)
-            X = fit.X - centre
-            coef = np.linalg.lstsq(X.T @ X + self.ridge * np.eye(len(centre)), X.T @ (targets - level))[0]
-            scores = (fit.new - centre) @ coef + level
-            fit.out[:] = scores.argmax(1) if data.n_classes else scores[:, 0]
+        n_features = data.X.shape[2]
+        if n_features == 1 and not data.n_classes:
+            return predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge)
+        predictions, unsolved = blank_predictions(data, splits, probabilities), None
+        if n_features <= max(_NARROW, splits.pool // 2):
+            raw = probabilities or not data.n_classes
+            unsolved = predict_least_squares(data, splits, self.ridge, raw, with_width(predictions))
+        for fit in fits(data, splits, predictions, unsolved):
+            scores = _scores(fit, data.n_classes, self.ridge)
+            if data.n_classes and not probabilities:
+                scores = (scores >= scores.max(1, keepdims=True) - TIE).argmax(1)
+            fit.out[:] = scores.reshape(fit.out.shape)
         return predictions
+
+
+def _scores(fit: Fit, n_classes: int, ridge: float) -> Floats:
+    """A fresh fit's scores; shape (test rows, targets)."""
+    targets = (fit.y[:, None] == np.arange(n_classes)).astype(float) if n_classes else fit.y[:, None]
+    # Starting from a row makes a constant column exactly 0, and the mean that follows accurate.
+    X, new = fit.X - fit.X[0], fit.new - fit.X[0]
+    centre, level = X.mean(0), targets.mean(0)
+    return level + np.einsum("ij,kj->ik", new - centre, _slopes(X - centre, targets - level, ridge).T.copy())
+
+
+def _slopes(X: Floats, targets: Floats, ridge: float) -> Floats:
+    """The shortest best slopes for centred data."""
+    n_rows, n_features = X.shape
+    if n_features > n_rows / 2:
+        # The normal equations of the rows or of the columns, whichever are fewer, if they are well conditioned.
+        wide = n_features >= n_rows
+        gram = X @ X.T if wide else X.T @ X
+        if wide:  # centring left the rows dependent, in a direction that the targets have no part in
+            gram += gram.trace() / n_rows**2
+        gram[np.diag_indices_from(gram)] += ridge
+        factor, failed = linalg.lapack.dpotrf(gram)
+        if not failed and linalg.lapack.dpocon(factor, np.abs(gram).sum(0).max())[0] > 1e-9:
+            solved = linalg.lapack.dpotrs(factor, targets if wide else X.T @ targets)[0]
+            return X.T @ solved if wide else solved
+    # The rank is judged on columns of equal length, so that their units do not matter.
+    scale = np.linalg.norm(X, axis=0)
+    scale[scale == 0] = 1
+    left, singular, right = linalg.svd(X / scale, full_matrices=False, check_finite=False)
+    kept = singular**2 > DEPENDENT
+    # X is left @ triangle.T @ basis.T, and the slopes lie in the span of `basis`. QR wants the large columns first.
+    order = np.argsort(-scale)
+    basis, triangle = np.linalg.qr((singular[kept, None] * right[kept] * scale).T[order])
+    system, values = triangle.T, left[:, kept].T @ targets
+    if ridge:
+        system, values = np.vstack([system, ridge**0.5 * np.eye(len(system))]), np.vstack([values, 0 * values])
+    rotation, square = np.linalg.qr(system)
+    return (basis @ np.linalg.solve(square, rotation.T @ values))[np.argsort(order)]

@@ -1,46 +1,84 @@
-import numpy as np
-from pydantic import PositiveFloat
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
+"""Logistic regression."""
 
-from calib.learners.learner import Learner
+import numpy as np
+import scipy.linalg  # noqa: F401  (loads the BLAS that the kernels call, so that a limit on threads reaches it)
+from pydantic import Field
+
+from calib.learners.learner import Learner, with_width
 from calib.learners.refit import Fit, blank_predictions, fits
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.class_scores import store_classes
+from calib_kernels.logistic import predict_logistic
+from calib_kernels.logistic_loss import residuals_at
+
+# With more features than this a Hessian costs more than the steps that it saves.
+_NARROW = 64
 
 
 class Logistic(Learner):
-    """Logistic regression with a ridge penalty; multinomial for more than two classes."""
+    """Logistic regression with a ridge penalty; multinomial for more than two classes.
+
+    The objective is that of scikit-learn's ``LogisticRegression``, over the classes among the training rows.
+
+    Parameters
+    ----------
+    C : float
+        The inverse of the penalty on the squared slopes. The intercept is free.
+
+    Examples
+    --------
+    >>> Logistic(C=0.1).label()
+    'logistic(C=0.1)'
+    """
 
     name = "logistic"
 
-    C: PositiveFloat = 1.0
+    C: float = Field(1.0, gt=0)
 
     @property
     def for_classes(self) -> bool:
         return True
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
-        predictions = blank_predictions(data, splits, probabilities)
-        for fit in fits(data, splits, predictions):
-            self._fill(fit)
+        predictions, unsolved = blank_predictions(data, splits, probabilities), None
+        if data.X.shape[2] <= _NARROW:
+            unsolved = predict_logistic(data, splits, 1 / self.C, probabilities, with_width(predictions))
+        for fit in fits(data, splits, predictions, unsolved):
+            classes, scores = _scores(fit, 1 / self.C)
+            store_classes(scores, classes.astype(np.int32), probabilities, fit.out.reshape(len(fit.out), -1))
         return predictions
 
-    def _fill(self, fit: Fit) -> None:
-        classes = np.unique(fit.y)
-        targets, centre = fit.y[:, None] == classes, fit.X.mean(0)
-        X, penalty = fit.X - centre, (2 if len(classes) == 2 else 1) / self.C
 
-        def objective(flat: Floats) -> tuple[float, Floats]:
-            coef = flat.reshape(-1, len(classes))
-            logs = log_softmax(X @ coef[1:] + coef[0], axis=1)
-            residuals = np.exp(logs) - targets
-            gradient = np.vstack([residuals.sum(0), X.T @ residuals + penalty * coef[1:]])
-            return penalty / 2 * (coef[1:] ** 2).sum() - logs[targets].sum(), gradient.ravel()
+def _scores(fit: Fit, penalty: float) -> tuple[Floats, Floats]:
+    """The training rows' classes and their scores (classes, test rows), by SciPy's L-BFGS on standardised columns."""
+    from scipy.optimize import minimize
 
-        start = np.zeros((len(centre) + 1) * len(classes))
-        coef = minimize(objective, start, jac=True, method="L-BFGS-B").x.reshape(-1, len(classes))
-        scores = (fit.new - centre) @ coef[1:] + coef[0]
-        if fit.out.ndim == 2:
-            fit.out[:, classes.astype(int)] = softmax(scores, axis=1)
-        else:
-            fit.out[:] = classes[scores.argmax(1)]
+    classes, codes = np.unique(fit.y, return_inverse=True)
+    X, labels, centre = fit.X, codes.astype(float), fit.X.mean(0)
+    X -= centre
+    n_rows, n_logits = len(X), len(classes) if len(classes) > 2 else 1
+    scale = np.sqrt(np.einsum("ij,ij->j", X, X) / n_rows + len(classes) ** 2 * penalty / n_rows)
+
+    def coefficients(flat: Floats) -> tuple[Floats, Floats]:
+        table = flat.reshape(n_logits, -1)
+        return table[:, :1], table[:, 1:] / scale
+
+    def objective(flat: Floats) -> tuple[float, Floats]:
+        intercepts, slopes = coefficients(flat)
+        logits = slopes @ X.T + intercepts
+        residuals = residuals_at(logits, labels)
+        gradient = np.column_stack([residuals.sum(1), (residuals @ X + penalty * slopes) / scale])
+        return (_loss(logits, codes) + penalty / 2 * np.vdot(slopes, slopes)) / n_rows, gradient.ravel() / n_rows
+
+    start, options = np.zeros(n_logits * (len(scale) + 1)), {"gtol": 2e-5, "ftol": 1e-14, "maxls": 50}
+    intercepts, slopes = coefficients(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
+    scores = np.einsum("kj,ij->ki", slopes, fit.new - centre, order="C") + intercepts
+    return classes, scores if n_logits > 1 else np.vstack([np.zeros_like(scores), scores])
+
+
+def _loss(logits: Floats, codes: Floats) -> float:
+    """The negative log-likelihood."""
+    if len(logits) == 1:
+        logits = np.vstack([np.zeros_like(logits), logits])
+    shifted = logits - logits.max(0)
+    return np.log(np.exp(shifted).sum(0)).sum() - shifted[codes, np.arange(len(codes))].sum()

@@ -5,6 +5,9 @@ import numpy as np
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import inline, kernel
 
+# A training sum of squares that is got by subtraction is trusted if it keeps this share of the pool's.
+KEPT_SHARE = 0.01
+
 
 @kernel
 def training_rows(held: Rows, n_held: int, pool: int) -> Rows:
@@ -22,21 +25,31 @@ def training_rows(held: Rows, n_held: int, pool: int) -> Rows:
     return rows[:count]
 
 
+@kernel
+def first_rows(count: int) -> Rows:
+    """0, 1, ..., count - 1."""
+    rows = np.empty(count, np.int32)
+    for row in range(count):
+        rows[row] = row
+    return rows
+
+
 @inline
-def middle(a: float, b: float, c: float) -> float:
-    """The median of three values."""
+def level_of(values: Floats, rows: Rows) -> float:
+    """The median of `values` over three of the `rows`.
+
+    Measuring from there removes a large offset as the mean would. Unlike the mean it costs no pass over the rows, an
+    outlier does not move it, and it turns a constant column into exact zeros.
+    """
+    a, b, c = values[rows[0]], values[rows[len(rows) // 2]], values[rows[len(rows) - 1]]
     low, high = (a, b) if a < b else (b, a)
     return low if c < low else high if c > high else c
 
 
 @kernel
 def origin_of(X: Floats, rows: Rows) -> Floats:
-    """Each column's median over three of the `rows`.
-
-    Measuring from there removes a large offset as the mean would. Unlike the mean it costs no pass over the rows, an
-    outlier does not move it, and it turns a constant column into exact zeros.
-    """
+    """`level_of` each column."""
     origin = np.empty(X.shape[1])
     for column in range(len(origin)):
-        origin[column] = middle(X[rows[0], column], X[rows[len(rows) // 2], column], X[rows[len(rows) - 1], column])
+        origin[column] = level_of(X[:, column], rows)
     return origin

@@ -1,0 +1,176 @@
+"""Least squares by the normal equations, whose sums are the pool's less the held rows'."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
+from calib_kernels.class_scores import store_classes
+from calib_kernels.design import design, linear_scores
+from calib_kernels.jit import kernel, vector_kernel
+from calib_kernels.training_rows import KEPT_SHARE, first_rows, level_of, origin_of, training_rows
+
+# The share of a column's sum of squares that the other columns leave unexplained. Below the first it is rounding, and
+# the column is a combination of the others. Between the two the normal equations would lose too many digits.
+DEPENDENT = 1e-13
+_INDEPENDENT = 1e-8
+
+
+class _Sums(NamedTuple):
+    """Sums over rows, of a design matrix Z and of targets: the response less `level`, or a 0/1 column per class."""
+
+    gram: Floats  # Z'Z
+    cross: Floats  # (targets, columns of Z)
+    squares: float  # of the response
+    origin: Floats
+    level: float
+
+
+@vector_kernel
+def _sums(X: Floats, y: Floats, n_classes: int, rows: Rows, origin: Floats, level: float) -> _Sums:
+    width = len(origin) + 1
+    gram, cross, squares = np.zeros((width, width)), np.zeros((max(n_classes, 1), width)), 0.0
+    for first in range(0, len(rows), 512):
+        Z = design(X, rows[first : first + 512], origin)
+        part = np.dot(Z.T, Z, np.empty((width, width)))
+        for i in range(width):
+            for j in range(width):
+                gram[i, j] += part[i, j]
+        for position in range(len(Z)):
+            value = y[rows[first + position]]
+            slot, target = (int(value), 1.0) if n_classes else (0, value - level)
+            squares += 0.0 if n_classes else target * target
+            for column in range(width):
+                cross[slot, column] += target * Z[position, column]
+    return _Sums(gram, cross, squares, origin, level)
+
+
+@kernel
+def _subtract(total: _Sums, part: _Sums) -> bool:
+    """Turn the matrices of `part` into `total` less `part`. False if too few digits survive."""
+    gram, cross = part.gram, part.cross
+    accurate = total.squares - part.squares >= KEPT_SHARE * total.squares
+    for i in range(len(gram)):
+        for j in range(len(gram)):
+            gram[i, j] = total.gram[i, j] - gram[i, j]
+        for slot in range(len(cross)):
+            cross[slot, i] = total.cross[slot, i] - cross[slot, i]
+        if i and not gram[i, i] - gram[0, i] * gram[0, i] / gram[0, 0] >= KEPT_SHARE * total.gram[i, i]:
+            accurate = False
+    return accurate
+
+
+@vector_kernel
+def _factor(gram: Floats, scale: Floats, ridge: float) -> tuple[Floats, Rows, int]:
+    """Cholesky's factor of the penalised `gram`, with the intercept first and then the least explained column.
+
+    Row `i` of the factor belongs to column `order[i]`. The rank is 0 if it is in doubt. The diagonal of `scale`
+    holds the sums of squares that the rounding errors in `gram` are relative to.
+    """
+    width = len(gram)
+    lower, order, left = np.empty((width, width)), np.empty(width, np.int32), np.empty(width)
+    for i in range(width):
+        order[i], left[i] = i, gram[i, i] + (ridge if i else 0.0)
+    for step in range(width):
+        best, share = step, 0.0 if step else math.inf
+        for i in range(step, width):
+            size = scale[order[i], order[i]] + ridge
+            if left[i] > share * size and size > 0:
+                best, share = i, left[i] / size
+        if share < _INDEPENDENT:
+            return lower, order, step if share < DEPENDENT else 0
+        order[step], order[best], left[step], left[best] = order[best], order[step], left[best], left[step]
+        for k in range(step):
+            lower[step, k], lower[best, k] = lower[best, k], lower[step, k]
+        lower[step, step] = math.sqrt(left[step])
+        for i in range(step + 1, width):
+            value = gram[order[step], order[i]]
+            for k in range(step):
+                value -= lower[i, k] * lower[step, k]
+            lower[i, step] = value / lower[step, step]
+            left[i] -= lower[i, step] * lower[i, step]
+    return lower, order, width
+
+
+@vector_kernel
+def _back_substitute(lower: Floats, order: Rows, rank: int, values: Floats, out: Floats) -> None:
+    """Solve with the transposed factor into the independent columns of `out`. Overwrites `values`."""
+    for i in range(rank - 1, -1, -1):
+        solved = out[order[i]] = values[i] / lower[i, i]
+        for k in range(i):
+            values[k] -= solved * lower[i, k]
+
+
+@vector_kernel
+def _project_out(vector: Floats, direction: Floats) -> None:
+    """Move `vector` along `direction` to where its slopes, not counting the intercept, are shortest."""
+    along = length = 0.0
+    for i in range(1, len(vector)):
+        along, length = along + vector[i] * direction[i], length + direction[i] * direction[i]
+    for i in range(len(vector)):
+        vector[i] -= along / length * direction[i]
+
+
+@vector_kernel
+def _solve(lower: Floats, order: Rows, rank: int, cross: Floats) -> Floats:
+    """The coefficients (targets, columns); of all that fit equally well, those with the shortest slopes."""
+    width = len(lower)
+    coef, values = np.zeros(cross.shape), np.empty(width)
+    for slot in range(len(cross)):
+        for i in range(rank):
+            value = cross[slot, order[i]]
+            for k in range(i):
+                value -= lower[i, k] * values[k]
+            values[i] = value / lower[i, i]
+        _back_substitute(lower, order, rank, values, coef[slot])
+    # Each dependent column gives a direction in which the coefficients can move without changing the fit.
+    idle = np.zeros((width - rank, width))
+    for i in range(width - rank):
+        _back_substitute(lower, order, rank, lower[rank + i], idle[i])
+        idle[i, order[rank + i]] = -1.0
+        for earlier in range(2 * i):  # twice, since one pass of Gram-Schmidt leaves rounding behind
+            _project_out(idle[i], idle[earlier % i])
+        for slot in range(len(coef)):
+            _project_out(coef[slot], idle[i])
+    return coef
+
+
+@kernel
+def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: bool, out: Floats) -> Flags:
+    """Fill `out` (trials, splits, test rows, width) with classes, or with each target's score if `raw`.
+
+    Returns the splits (trials, splits) that are too ill-conditioned for the normal equations, and are left unfilled.
+    """
+    test, n_test, held, n_held, pool = splits
+    unsolved = np.empty(n_test.shape, np.bool_)
+    everything = first_rows(pool)
+    classes = first_rows(data.n_classes)
+    for trial in range(len(test)):
+        X, y = data.X[trial], data.y[trial]
+        total = _sums(X, y, data.n_classes, everything, origin_of(X, everything), level_of(y, everything))
+        for split in range(test.shape[1]):
+            rows = held[trial, split][: n_held[trial, split]]
+            sums, scale = _sums(X, y, data.n_classes, rows, total.origin, total.level), total.gram
+            if not _subtract(total, sums):
+                rows = training_rows(held[trial, split], n_held[trial, split], pool)
+                sums = _sums(X, y, data.n_classes, rows, origin_of(X, rows), level_of(y, rows))
+                scale = sums.gram
+            lower, order, rank = _factor(sums.gram, scale, ridge)
+            unsolved[trial, split] = rank == 0
+            if rank == 0:
+                continue
+            coef = _solve(lower, order, rank, sums.cross)
+            for slot in range(data.n_classes):
+                # A class with no training row, or with all, has a flat score; rounding must not tell of held rows.
+                if sums.cross[slot, 0] == 0 or sums.cross[slot, 0] == sums.gram[0, 0]:
+                    for column in range(coef.shape[1]):
+                        coef[slot, column] = 0.0 if column else sums.cross[slot, 0] / sums.gram[0, 0]
+            scores = linear_scores(X, test[trial, split][: n_test[trial, split]], sums.origin, coef)
+            if not raw:
+                store_classes(scores, classes, raw, out[trial, split])
+                continue
+            for slot in range(len(scores)):
+                for position in range(scores.shape[1]):
+                    out[trial, split, position, slot] = scores[slot, position] + (0.0 if data.n_classes else sums.level)
+    return unsolved

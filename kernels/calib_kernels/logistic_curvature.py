@@ -1,0 +1,92 @@
+"""The logistic loss's Hessian within each class, which is all of it for two classes, as a preconditioner."""
+
+import math
+
+import numpy as np
+from numpy import uint32
+
+from calib_kernels.arrays import Floats, Rows
+from calib_kernels.jit import vector_kernel
+
+
+@vector_kernel
+def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> Floats:
+    """The unpenalised blocks (logits, columns, columns) over `rows`, or `total` less those unless it is empty.
+
+    Only the lower triangles are filled.
+    """
+    n_logits, width = len(residuals), len(columns)
+    blocks, sign = np.empty((n_logits, width, width)), -1.0 if len(total) else 1.0
+    for first in range(0, max(len(rows), 1), 128):
+        count = min(128, len(rows) - first)
+        weights, chunk = np.empty((n_logits, count)), np.empty((width, count))
+        for logit in range(n_logits):
+            for position in range(count):
+                miss = abs(residuals[logit, uint32(rows[uint32(first + position)])])
+                weights[logit, position] = sign * miss * (1 - miss)
+        for i in range(width):
+            for position in range(count):
+                chunk[i, position] = columns[i, uint32(rows[uint32(first + position)])]
+        # One matrix product either way: columns by weighted columns, or weights by the products of pairs of columns.
+        single = n_logits == 1
+        left, right = (chunk, weights) if single else (weights, chunk)
+        terms, term = np.empty((width if single else width * (width + 1) // 2, count)), 0
+        for i in range(width):
+            for j in range(1 if single else i + 1):
+                for position in range(count):
+                    terms[term, position] = chunk[i, position] * right[j, position]
+                term += 1
+        sums = np.dot(left, terms.T, np.empty((len(left), len(terms))))
+        before = blocks if first else total
+        for logit in range(n_logits):
+            for i in range(width):
+                line, start = (i, 0) if single else (logit, i * (i + 1) // 2)
+                for j in range(i + 1):
+                    blocks[logit, i, j] = sums[line, uint32(start + j)] + (before[logit, i, j] if len(before) else 0.0)
+    return blocks
+
+
+@vector_kernel
+def factor(blocks: Floats, scale: Floats, penalty: float) -> float:
+    """Turn `blocks` into the Cholesky factors of their penalised sums, with the diagonal inverted.
+
+    Returns the least pivot as a share of its diagonal entry in `scale`, which rounding errors are relative to.
+    """
+    least = 1.0
+    for logit in range(len(blocks)):
+        for j in range(blocks.shape[1]):
+            ridge = penalty if j else 1e-200
+            pivot, size = blocks[logit, j, j] + ridge, scale[logit, j, j] + ridge
+            for k in range(j):
+                pivot -= blocks[logit, j, k] * blocks[logit, j, k]
+            least = min(least, pivot / size)
+            inverse = blocks[logit, j, j] = 1 / math.sqrt(max(pivot, 1e-13 * size))
+            for i in range(j + 1, blocks.shape[1]):
+                value = blocks[logit, i, j]
+                for k in range(j):
+                    value -= blocks[logit, i, k] * blocks[logit, j, k]
+                blocks[logit, i, j] = value * inverse
+    return least
+
+
+@vector_kernel
+def precondition(factors: Floats, gradient: Floats) -> Floats:
+    """Solve with each block. Moving all logits together changes no probability, so that part is removed."""
+    n_logits, width = gradient.shape
+    step = np.empty(gradient.shape)
+    for i in range(width):
+        for logit in range(n_logits):
+            value = gradient[logit, i]
+            for k in range(i):
+                value -= factors[logit, i, k] * step[logit, k]
+            step[logit, i] = value * factors[logit, i, i]
+    for i in range(width - 1, -1, -1):
+        mean = 0.0
+        for logit in range(n_logits):
+            value = step[logit, i] = step[logit, i] * factors[logit, i, i]
+            mean += value / n_logits
+            for k in range(i):
+                step[logit, k] -= value * factors[logit, i, k]
+        for logit in range(n_logits if n_logits > 1 else 0):
+            step[logit, i] -= mean
+    return step

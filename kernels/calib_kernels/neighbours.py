@@ -1,0 +1,156 @@
+"""Exact nearest neighbours: a float32 matrix product rules most rows out, and plain float64 distances rank the rest.
+
+The order is by `_distance`, then by row, whichever way the candidates were found.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, int32, uint32
+from numpy.typing import NDArray
+
+from calib_kernels.arrays import Floats, Rows
+from calib_kernels.jit import inline, kernel, vector_kernel
+from calib_kernels.training_rows import first_rows, origin_of
+
+Singles = NDArray[np.float32]
+
+# A key is a float32 bound read as an integer, whose last bits give way to the row's place in its block.
+# An integer minimum, which vectorises, then finds a bound and its row at once.
+_BLOCK = 512
+_SPENT = 0x7F800000  # infinity
+
+
+class Screen(NamedTuple):
+    """One data set, and a copy of it that gives lower bounds on distances cheaply."""
+
+    X: Floats
+    weights: Floats
+    points: Singles  # the rows, centred, weighted and scaled into [-1, 1]
+    norms: Singles  # their squared lengths, less all that rounding could add to a distance
+    unit: float  # turns a distance in X into one between points
+    pool: int
+
+
+@vector_kernel
+def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
+    n_rows, n_features = X.shape
+    origin, reach, factors = origin_of(X, first_rows(pool)), np.zeros(n_features), np.empty(n_features)
+    for row in range(n_rows):
+        for column in range(n_features):
+            offset = abs(X[row, column] - origin[column])
+            reach[column] = offset if offset > reach[column] else reach[column]
+    extent = 1e-100
+    for column in range(n_features):
+        extent = max(extent, reach[column] * math.sqrt(weights[column]))
+    for column in range(n_features):
+        factors[column] = math.sqrt(weights[column]) / extent
+    points, norms = np.empty(X.shape, float32), np.empty(n_rows, float32)
+    for row in range(n_rows):
+        norm = 0.0
+        for column in range(n_features):
+            value = (X[row, column] - origin[column]) * factors[column]
+            points[row, column] = value
+            norm += value * value
+        norms[row] = norm * (1 - (n_features + 12) * 2.0**-23) - 1e-30
+    return Screen(X, weights, points, norms, 1 / (extent * extent), pool)
+
+
+@inline
+def _distance(X: Floats, weights: Floats, a: int, b: int) -> float:
+    total = 0.0
+    for column in range(len(weights)):
+        difference = X[uint32(a), column] - X[uint32(b), column]
+        total += weights[column] * (difference * difference)
+    return total
+
+
+@inline
+def _insert(rows: Rows, distances: Floats, count: int, row: int, distance: float) -> int:
+    """Put a row in its place among the `count` best so far; the last slot is for the one that drops out."""
+    place = count
+    while place and (distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])):
+        rows[place], distances[place] = rows[place - 1], distances[place - 1]
+        place -= 1
+    rows[place], distances[place] = row, distance
+    return min(count + 1, len(rows) - 1)
+
+
+@inline
+def _least(keys: Rows, block: int) -> int:
+    least = int32(_SPENT)
+    for place in range(min(_BLOCK, len(keys) - block * _BLOCK)):
+        least = min(least, keys[uint32(block * _BLOCK) + uint32(place)])
+    return least
+
+
+@kernel
+def nearest(screen: Screen, queries: Rows, barred: Rows, depth: int) -> Rows:
+    """Each query's `depth` nearest rows of the pool, without itself and the `barred`; -1 where they run out."""
+    X, weights, points, norms, unit, pool = screen
+    found = np.empty((len(queries), depth), int32)
+    rows, distances = np.empty(depth + 1, int32), np.empty(depth + 1)
+    open_norms, keys = np.empty(pool, float32), np.empty((pool + 31) // 32 * 32, int32)
+    places, minima = np.empty(pool, int32), np.empty((pool + _BLOCK - 1) // _BLOCK, int32)
+    for row in range(pool):
+        open_norms[row], places[row] = norms[row], row % _BLOCK
+    for row in barred:
+        open_norms[row] = math.inf
+    for row in range(pool, len(keys)):
+        keys[row] = _SPENT
+    # Few enough queries at a time for the products to stay in cache, but enough to pay for reading the points.
+    at_once = min(max(2**16 // pool, 4 * len(weights), 8), 128)
+    for first in range(0, len(queries), at_once):
+        doubled = np.empty((min(at_once, len(queries) - first), len(weights)), float32)
+        for slot in range(len(doubled)):
+            for column in range(len(weights)):
+                doubled[slot, column] = float32(-2) * points[uint32(queries[first + slot]), column]
+        products = np.dot(doubled, points[:pool].T, np.empty((len(doubled), pool), float32))
+        for slot in range(len(doubled)):
+            query, count = queries[first + slot], np.int64(0)
+            own = norms[query]
+            for row in range(pool):
+                bits = float32(products[slot, row] + open_norms[row] + own).view(int32)
+                keys[row] = max(bits, int32(0)) & -_BLOCK | places[row]
+            if query < pool:
+                keys[query] = _SPENT
+            for block in range(len(minima)):
+                minima[block] = _least(keys, block)
+            for _ in range(depth + 16 + pool // 16):
+                block = 0
+                for other in range(1, len(minima)):
+                    block = other if minima[other] & -_BLOCK < minima[block] & -_BLOCK else block
+                key = minima[block]
+                # Rows whose bound is 0 come in order, so no later one beats a full list of exact copies.
+                bound = int32(key & -_BLOCK).view(float32)
+                last = distances[depth - 1] if count == depth else math.inf
+                if key >= _SPENT or bound > last * unit or last == 0:
+                    break
+                row = block * _BLOCK + (key & (_BLOCK - 1))
+                keys[row] = _SPENT
+                count = _insert(rows, distances, count, row, _distance(X, weights, query, row))
+                minima[block] = _least(keys, block)
+            else:  # the bounds rule out too little
+                for row in range(pool):
+                    if keys[row] < _SPENT:
+                        count = _insert(rows, distances, count, row, _distance(X, weights, query, row))
+            for place in range(depth):
+                found[first + slot, place] = rows[place] if place < count else -1
+    return found
+
+
+@kernel
+def rank_candidates(X: Floats, weights: Floats, queries: Rows, candidates: Rows, limits: Floats) -> Rows:
+    """Like `nearest`, from `candidates` (queries, depth) that include every row nearer than the query's limit."""
+    depth = candidates.shape[1]
+    found, rows, distances = np.empty(candidates.shape, int32), np.empty(depth + 1, int32), np.empty(depth + 1)
+    for slot, query in enumerate(queries):
+        count = np.int64(0)
+        for row in candidates[slot]:
+            distance = _distance(X, weights, query, row)
+            if distance < limits[slot]:
+                count = _insert(rows, distances, count, row, distance)
+        for place in range(depth):
+            found[slot, place] = rows[place] if place < count else -1
+    return found
