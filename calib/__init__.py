@@ -8,6 +8,7 @@ from typing import Any
 
 _MODULES = {
     "bootstrap.paired": ["paired_bootstrap", "permutation"],
+    "engine.forecast": ["Forecast", "forecast"],
     "engine.run": ["run"],
     "engine.simulate": ["ScoreBlock", "simulate"],
     "rates": ["Rate", "rate"],

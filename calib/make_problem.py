@@ -50,7 +50,7 @@ def _problem(keys: dict[str, Any], shelf: TableShelf, seed: int) -> Problem:
     metric_name = keys.get("metric")
     if metric_name is not None and not (isinstance(metric_name, str) and metric_name in METRICS):
         raise unknown("metric", metric_name, METRICS)
-    learners = {role: make_learner(keys[role], f"{role}.") for role in ("a", "b") if role in keys}
+    learners: dict[str, Learner] = {role: make_learner(keys[role], f"{role}.") for role in ("a", "b") if role in keys}
     source = _source(keys, shelf, seed, _kind(METRICS.get(metric_name or ""), learners))
     source.check(n)
     limits.enforce("n x features", n * source.task.n_features, limits.VALUES)
@@ -70,7 +70,7 @@ def _problem(keys: dict[str, Any], shelf: TableShelf, seed: int) -> Problem:
     if not isinstance(name, str):
         raise InputError(f"name = {name!r}: should be text")
     quantities = _quantities(keys.get("quantity"), is_simulated or "b" in learners)
-    kind = SimulatedPair if is_simulated else Problem
+    kind: type[Problem] = SimulatedPair if is_simulated else Problem
     return _with_checked_tie(kind(name, source, n, learners, metric, quantities, _tie(keys.get("tie"))))
 
 

@@ -1,5 +1,6 @@
 """A problem: a source of data sets of `n` rows, two learners and a metric."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
@@ -110,7 +111,7 @@ class Problem:
         predictions = []
         for role, learner in self.learners.items():
             seeds = self.seeds(trials, splitter, f"{role} on {type(splitter).__name__}")
-            with trials.blame(0, f"learner {role} = {learner.label()}", is_users=learner.holds_gil):
+            with trials.blame(0, f"learner {role}") if learner.holds_gil else nullcontext():
                 predictions.append(learner.predict(sample.data, splits, seeds, self.metric.needs_probabilities))
         return predictions
 

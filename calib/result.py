@@ -1,10 +1,12 @@
 """A finished study, read from its folder. Only Parquet files are read, and nothing in them is run or imported."""
 
+import atexit
 import json
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -37,7 +39,7 @@ class Result:
         What a reader must know about the data.
     """
 
-    def __init__(self, folder: Path, scratch: object = None) -> None:
+    def __init__(self, folder: Path, scratch: TemporaryDirectory[str] | None = None) -> None:
         self.folder, self._scratch = folder, scratch  # a temporary folder lives as long as its result
         path = folder / SUMMARY
         if not path.is_file():
@@ -93,9 +95,9 @@ class Result:
         """A `pyarrow.dataset.Dataset` with one row per cell and trial; `cell` joins it to the summary."""
         from pyarrow.dataset import dataset
 
-        found = dataset([str(block.path) for files in self._blocks.values() for block in files], format="parquet")
-        found._scratch = self._scratch
-        return found
+        if self._scratch:
+            atexit.register(self._scratch.cleanup)  # the dataset reads lazily, and may outlive this result
+        return dataset([str(block.path) for files in self._blocks.values() for block in files], format="parquet")
 
     def each_trials(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Mapping[str, np.ndarray]]]:
         """Each of these summary rows with its columns of `trials` as arrays, in the order of the files."""

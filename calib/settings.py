@@ -3,12 +3,19 @@
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from calib.errors import InputError
 
-# Small enough that squared errors, and the variances of those, stay finite.
-Moderate = Annotated[float, Field(ge=-1e15, le=1e15)]
+
+def _moderate(value: float) -> float:
+    """Squared errors, and the variances of those, must stay finite."""
+    if abs(value) > 1e15:
+        raise ValueError("should be at most 1e15 in size")
+    return value
+
+
+Moderate = Annotated[float, AfterValidator(_moderate)]
 
 
 @dataclass(frozen=True)

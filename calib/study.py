@@ -2,7 +2,7 @@
 
 import json
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -99,7 +99,7 @@ class Study:
             "problem": [],
             "test": [d.identity() for d in self.designs],
         }
-        shelf, seen = TableShelf(Path(folder)), set()
+        shelf, seen = TableShelf(Path(folder)), set[int]()
         for number, block in enumerate(problem_blocks, 1):
             with _inside(f"problem {number}"):
                 problems = make_problems(block, shelf, self.seed)
@@ -113,7 +113,7 @@ class Study:
 
     @classmethod
     def read(cls, study: "str | PathLike[str] | dict[str, Any] | Study", **changes: Any) -> "Study":
-        """A study from a TOML file, a dict or a study, with other `trials` or another `seed` where they are not None."""
+        """A study from a TOML file, a dict or a study, with the `trials` or `seed` given here, unless None."""
         changes = {key: value for key, value in changes.items() if value is not None}
         if isinstance(study, Study):
             return study._changed(changes)
@@ -162,10 +162,10 @@ class Study:
         for cells in groups.values():
             self.jobs.append(Job(fingerprint([cell.id for cell in cells])[:12], len(self.problems), tuple(cells)))
         self.problems.append(problem)
-        self.identity["problem"].append(identity | {"quantity": list(problem.quantities)})  # type: ignore[attr-defined]
+        self.identity["problem"].append(identity | {"quantity": list(problem.quantities)})
 
 
-def _checked_target(problem: Problem, design: Design, check_size: Any) -> Target:
+def _checked_target(problem: Problem, design: Design, check_size: Callable[[int], None]) -> Target:
     design.check(problem.metric, one_learner=problem.quantities != ("difference",))
     if design.scheme.stratify and not (problem.source.task.n_classes and problem.fits_models):
         raise InputError("stratify = true needs a source with classes; leave it out")

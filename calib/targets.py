@@ -11,7 +11,7 @@ from calib.resampling.subsets import NewRows, RandomSplits
 Target = tuple[tuple[Size, float], ...]
 """Sizes and their shares; more than one where the folds are unequal."""
 
-_MOST_SPLITS_PER_DRAW = 10
+_MOST_SPLITS_PER_DRAW = 100
 
 
 def target_of(problem: Problem, design: Design) -> Target:

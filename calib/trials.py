@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Self
 
 import numpy as np
@@ -11,6 +12,11 @@ import numpy as np
 from calib.errors import UserCodeError
 from calib_kernels.arrays import Seeds
 from calib_kernels.streams import child_seeds
+
+
+@lru_cache(maxsize=1024)
+def _stream_seed(*name: object) -> Seeds:
+    return np.array([int.from_bytes(hashlib.sha256(repr(name).encode()).digest()[:8])], np.uint64)
 
 
 @dataclass(frozen=True)
@@ -35,17 +41,14 @@ class Trials:
 
     def seeds(self, *labels: object) -> Seeds:
         """One seed per trial, in the stream that the labels name."""
-        digest = hashlib.sha256(repr((self.seed, self.purpose, *labels)).encode()).digest()
-        return child_seeds(np.array([int.from_bytes(digest[:8])], np.uint64), self.start, self.stop)[0]
+        return child_seeds(_stream_seed(self.seed, self.purpose, *labels), self.start, self.stop)[0]
 
     @contextmanager
-    def blame(self, position: int, culprit: str, is_users: bool = True) -> Iterator[None]:
+    def blame(self, position: int, culprit: str) -> Iterator[None]:
         """Turn an exception in a user's code into one that says how to replay it."""
         try:
             yield
         except Exception as error:
-            if not is_users:
-                raise
             trial = self.start + position
             replay = f"calib.simulate(problem, test, seed={self.seed}, first_trial={trial}, trials=1)"
             if self.purpose != "trials":

@@ -22,11 +22,13 @@ class HoldoutZ(Test):
     scores = "examples"
 
 
-class TwoProportions(HoldoutZ):
+class TwoProportions(Test):
     """z test that treats the two error rates of one split as independent."""
 
     name = "two_proportions"
     function = calib.two_proportions
+    schemes = (schemes.Holdout,)
+    without = ("seeds",)
     scores = "right or wrong"
     tests_zero_only = True
 

@@ -34,7 +34,7 @@ def fitted_request(problem: Problem, design: Design) -> Request | None:
 
 
 def job_requests(study: Study, job: Job) -> list[Request]:
-    problem, requests = study.problems[job.problem], []
+    problem, requests = study.problems[job.problem], list[Request]()
     for index in dict.fromkeys(cell.design for cell in job.cells):
         requests += filter(
             None, [*study.designs[index].requests(problem.n), fitted_request(problem, study.designs[index])]

@@ -8,7 +8,7 @@ from calib.engine.workers import stop_if_asked
 from calib.errors import InputError
 from calib.problem import Problem
 from calib.resampling.schemes import mean_size
-from calib.resampling.splitter import Splitter, full_splits, in_order
+from calib.resampling.splitter import Splitter, full_splits, in_order, part_of
 from calib.scores import Scores
 from calib.sources.source import Sample
 from calib.trials import Trials
@@ -28,7 +28,7 @@ def fitted_scores(problem: Problem, trials: Trials, sample: Sample, splitter: Sp
     per_round = max(1, _VALUES_PER_ROUND // (n * values_per_row))
     scores = []
     for position, trial in enumerate(trials.pieces(1)):
-        own = Splits(*(array[position : position + 1] for array in splits[:4]), splits.pool)  # type: ignore[call-arg]
+        own = part_of(splits, np.s_[position : position + 1])
         further = Trials(trials.seed, 0, data_sets, f"new rows of trial {trial.start}")
         total, weight = np.zeros((len(problem.learners), splitter.n_splits)), np.zeros(splitter.n_splits)
         for piece in further.pieces(per_round):
@@ -66,10 +66,8 @@ def _score(problem: Problem, data: Datasets, splits: Splits, predictions: Floats
         return problem.metric.score(predictions, data, splits)[0][0]
     n_splits, n_test = splits.n_test.shape[1], min(n_test, int(splits.n_test.min()))
     used = int(splits.n_test.min()) // n_test * n_test
-    test, predicted = (
-        np.ascontiguousarray(array[:, :, :used]).reshape(1, -1, n_test, *array.shape[3:])
-        for array in (splits.test, predictions)
-    )
+    test = np.ascontiguousarray(splits.test[:, :, :used]).reshape(1, -1, n_test)
+    predicted = np.ascontiguousarray(predictions[:, :, :used]).reshape(*test.shape, *predictions.shape[3:])
     return (
         problem.metric.score(predicted, data, full_splits(test, test, splits.pool))[0]
         .reshape(n_splits, -1)

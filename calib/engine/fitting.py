@@ -10,13 +10,13 @@ from calib.engine.fitted_truth import fitted_scores
 from calib.engine.workers import stop_if_asked
 from calib.problem import Problem
 from calib.resampling.related import split_sample
-from calib.resampling.splitter import Splitter
+from calib.resampling.splitter import Splitter, part_of
 from calib.scores import Request, Scores
 from calib.sources.source import Sample
 from calib.trials import Trials
 from calib_kernels.arrays import Floats, Splits
 
-_CHUNK_BYTES = 4_000_000
+CHUNK_BYTES = 12_000_000
 _SHORTCUT_SPLITS = 100_000
 
 
@@ -85,7 +85,7 @@ def fit_trials(problem: Problem, requests: Iterable[Request], trials: Trials) ->
         work = {
             max((one.splitter for one in served), key=lambda one: one.count): served for served in families.values()
         }
-        size = 1 if problem.holds_gil else max(1, _CHUNK_BYTES // working_bytes(problem, work))
+        size = 1 if problem.holds_gil else max(1, CHUNK_BYTES // working_bytes(problem, work))
         scores |= Fits.join([_fit_chunk(problem, work, piece) for piece in trials.pieces(size)]).scores
     return Fits(scores)
 
@@ -100,19 +100,16 @@ def _fit_chunk(problem: Problem, work: dict[Splitter, list[Request]], trials: Tr
         for request in requests:
             n_splits = request.splitter.n_splits
             if request.detail == "fitted":
-                scores[request] = fitted_scores(problem, trials, sample, request.splitter, _first(splits, n_splits))
+                scores[request] = fitted_scores(
+                    problem, trials, sample, request.splitter, part_of(splits, np.s_[:, :n_splits])
+                )
                 continue
             scores[_key(request)] = per_split.first(n_splits)
             if request.detail == "examples":
                 wanted = [np.ascontiguousarray(one[:, :n_splits]) for one in predictions]
-                examples = _examples(problem, sample, _first(splits, n_splits), wanted)
+                examples = _examples(problem, sample, part_of(splits, np.s_[:, :n_splits]), wanted)
                 scores[_key(request)] = replace(scores[_key(request)], **examples)
     return Fits(scores)
-
-
-def _first(splits: Splits, n_splits: int) -> Splits:
-    test, n_test, held, n_held = (np.ascontiguousarray(array[:, :n_splits]) for array in splits[:4])
-    return Splits(test, n_test, held, n_held, splits.pool)
 
 
 def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> Scores:
@@ -127,7 +124,7 @@ def _examples(problem: Problem, sample: Sample, splits: Splits, predictions: lis
     def of_test_rows(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values[:, None], splits.test, axis=2)
 
-    examples = {"rows": splits.test, "n_test": splits.n_test}
+    examples: dict[str, np.ndarray] = {"rows": splits.test, "n_test": splits.n_test}
     for role, predicted in zip(("a", "b"), predictions, strict=False):
         is_mean = problem.metric.is_mean
         examples[f"examples_{role}"] = (

@@ -3,7 +3,7 @@
 import json
 import tempfile
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from functools import partial
 from os import PathLike
@@ -90,7 +90,7 @@ class _Reporter:
                 self.progress(stage, self.done, self.total)
 
 
-def _in_threads(calls: list[Callable[[], Any]], count: int, stop: threading.Event) -> list[Any]:
+def _in_threads(calls: Sequence[Callable[[], Any]], count: int, stop: threading.Event) -> list[Any]:
     """Run the calls here, while this thread stays free to hear Ctrl-C. The first failure stops the rest."""
     with ThreadPoolExecutor(count) as threads:
         try:

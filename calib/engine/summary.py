@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -152,7 +153,6 @@ def _add_ranges(row: Row, trials: Trials, names: tuple[str, str], has_interval: 
 
 def _truth_error_bound(type1: float, row: Row) -> float:
     """Without a curve over nulls: as if every rejection lay in one tail of a normal estimate."""
-    from statistics import NormalDist
 
     if not (0 < type1 < 1 and row["estimate_sd"]):
         return 0.0

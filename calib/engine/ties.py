@@ -141,10 +141,13 @@ class TieSearch:
 
     def _give_up(self, nearest: float, draws: int) -> NoReturn:
         low, high = self.tie.between
-        ends = [self.gap(end, _ROUGH_DRAWS)[0] + self.tie.advantage for end in (low, high)]
+        first, last, best = (
+            self.gap(value, count)[0] + self.tie.advantage
+            for value, count in ((low, _ROUGH_DRAWS), (high, _ROUGH_DRAWS), (nearest, draws))
+        )
         raise InputError(
-            f"tie: no {'whole ' * self.is_whole}{self.tie.key} between {low} and {high} gives {self.problem.name!r} an "
-            f"advantage of {self.tie.advantage:g} at {self.target[0][0].n_train} training rows; it is {ends[0]:.3g} and "
-            f"{ends[1]:.3g} at the ends, and nearest at {nearest:.4g} ({self.gap(nearest, draws)[0] + self.tie.advantage:.3g})"
-            "; use another range or key"
+            f"tie: between {low} and {high} there is no {'whole ' * self.is_whole}{self.tie.key} that gives "
+            f"{self.problem.name!r} an advantage of {self.tie.advantage:g} at {self.target[0][0].n_train} training "
+            f"rows; it is {first:.3g} and {last:.3g} at the ends, and nearest at {nearest:.4g} ({best:.3g}); "
+            "use another range or key"
         )

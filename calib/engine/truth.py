@@ -30,13 +30,15 @@ class Truth:
 
 def _exact_scores(problem: Problem, target: Target) -> dict[str, float]:
     """The scores of those learners that have a closed form."""
-    scores = {}
+    scores: dict[str, float] = {}
     for role in problem.roles:
-        parts = [(problem.exact_score(role, size.n_train), share) for size, share in target]
-        if all(score is not None for score, _ in parts):
+        parts = [
+            (score, share) for size, share in target if (score := problem.exact_score(role, size.n_train)) is not None
+        ]
+        if len(parts) == len(target):
             first = parts[0][0]
             # Written as a change from the first, so that equal scores stay exactly equal.
-            scores[role] = first + sum(share * (score - first) for score, share in parts)  # type: ignore[operator]
+            scores[role] = first + sum(share * (score - first) for score, share in parts)
     return scores
 
 

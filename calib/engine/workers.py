@@ -1,6 +1,7 @@
 """Hands pieces of work to an executor: threads, processes, Dask's or the user's own."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +11,7 @@ from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import cloudpickle
+import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from calib.errors import InputError
@@ -46,8 +48,9 @@ class Workers:
     def as_completed(
         self, function: Callable[..., Answer], tasks: Iterable[tuple[Any, ...]]
     ) -> Iterator[tuple[int, Answer]]:
-        """Each task's number and answer. Tasks are taken as workers fall free, so they may depend on earlier answers."""
-        waiting, running = enumerate(tasks), {}
+        """Each task's number and answer. Tasks are taken as workers fall free, so they can heed earlier answers."""
+        waiting = enumerate(tasks)
+        running: dict[Future[Any], int] = {}
         try:
             while True:
                 while len(running) <= self.count and (task := next(waiting, None)):
@@ -80,10 +83,19 @@ def _one_blas_thread() -> Any:
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
+def _keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc stops handing each chunk's arrays back to the system.
+
+    Faulting them in again took a third of the time of the fastest studies.
+    """
+    np.empty(30_000_000, np.uint8)
+
+
 @lru_cache(maxsize=1)
 def _unpack(parcel: bytes) -> Any:
     study = cloudpickle.loads(parcel)
     _one_blas_thread()
+    _keep_freed_memory()
     return study
 
 
@@ -116,6 +128,7 @@ def open_workers(study: Any, count: int | None, executor: Any, holds_gil: bool) 
     if count is not None and (type(count) is not int or not 1 <= count <= 4096):
         raise InputError(f"workers = {count!r}: should be a whole number from 1 to 4096")
     stop = threading.Event()
+    _keep_freed_memory()
 
     def start_thread() -> None:
         _this_thread.stop = stop
@@ -158,6 +171,4 @@ def _processes(stack: ExitStack, count: int) -> Executor:
 
 def _ignore_interrupts() -> None:
     """Ctrl-C reaches the whole process group, and only the parent should answer it."""
-    import signal
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)

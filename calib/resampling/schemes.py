@@ -155,7 +155,7 @@ class HalvedSplitting(RandomSplitting):
                 f"half_test_fraction = {fraction} (by default, test_fraction) leaves no "
                 f"{'training' if n_test else 'test'} rows in a half of n = {n}; use at least {1 / n:.3g} and under 0.5"
             )
-        inside = self._common(n) | {"count": self.k, "n_test": n_test}
+        inside: dict[str, Any] = self._common(n) | {"count": self.k, "n_test": n_test}
         return [main, *(SplitsInHalves(**inside, halving=halving) for halving in range(self.halvings))]
 
     def arguments(self, scores: list[Scores], n: int, per_example: bool) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Splitter(ABC):
 
 
 def in_order(trials: int, n: int) -> Rows:
-    return np.tile(np.arange(n, dtype=np.int32), (trials, 1))
+    return np.arange(n, dtype=np.int32)[None].repeat(trials, axis=0)
 
 
 def choose(seeds: Seeds, decks: Rows, count: int, size: int, strata: Rows | None) -> Rows:
@@ -85,3 +85,9 @@ def full_splits(test: Rows, held: Rows, pool: int) -> Splits:
     """Splits that use the whole width of both arrays."""
     n_test, n_held = (np.full(rows.shape[:2], rows.shape[2], np.int32) for rows in (test, held))
     return Splits(test, n_test, held, n_held, pool)
+
+
+def part_of(splits: Splits, index: Any) -> Splits:
+    """Some of the trials, or some of the splits."""
+    test, n_test, held, n_held = (np.ascontiguousarray(array[index]) for array in splits[:4])
+    return Splits(test, n_test, held, n_held, splits.pool)

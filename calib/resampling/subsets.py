@@ -89,8 +89,8 @@ class SplitsInHalves(Splitter):
             deck = np.ascontiguousarray(order[:, inside])
             held[:, :, side, : self.n_test] = choose(half_seeds[side], deck, self.count, self.n_test, strata)
             held[:, :, side, self.n_test :] = np.delete(order, inside, axis=1)[:, None]
-        held = held.reshape(len(seeds), self.n_splits, -1)
-        return full_splits(held[..., : self.n_test].copy(), held, self.n)
+        by_split = held.reshape(len(seeds), self.n_splits, -1)
+        return full_splits(by_split[..., : self.n_test].copy(), by_split, self.n)
 
     def on_groups(self, groups: int) -> Self:
         return replace(self, n=groups, n_test=min(max(1, round(groups * self.n_test / self.n)), groups // 2 - 1))

@@ -8,7 +8,9 @@ from pydantic import Field, model_validator
 
 from calib import limits
 from calib.errors import InputError
+from calib.learners.constant import Constant
 from calib.learners.learner import Learner
+from calib.learners.least_squares import LeastSquares
 from calib.metrics import Metric
 from calib.settings import Moderate, Task
 from calib.sources.source import Sample, Source
@@ -53,9 +55,10 @@ class Linear(_WeightedSum):
         return Sample(Datasets(X, y, 0))
 
     def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
-        if metric.name != "mse" or learner.name not in ("constant", "least_squares") or getattr(learner, "ridge", 0):
+        is_plain_line = isinstance(learner, LeastSquares) and not learner.ridge
+        if metric.name != "mse" or not (is_plain_line or isinstance(learner, Constant)):
             return None
-        seen = [] if learner.name == "constant" else sorted(set(learner.features or range(len(self.weights))))
+        seen = sorted(set(learner.features or range(len(self.weights)))) if is_plain_line else []
         # Unseen features are independent of the seen ones, so they act as more noise.
         noise = self.noise_variance + self.x_variance * float(np.sum(np.delete(self.weights, seen) ** 2))
         p, m = len(seen), n_train

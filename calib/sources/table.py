@@ -1,12 +1,12 @@
 """The rows of a table as a population."""
 
 import hashlib
+from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
-import numpy as np
 import pyarrow as pa
 from pydantic import PrivateAttr
 
@@ -17,7 +17,7 @@ from calib.settings import Task
 from calib.sources.source import Sample, Source
 from calib.tables import read_table
 from calib.trials import Trials
-from calib_kernels.arrays import Datasets
+from calib_kernels.arrays import Datasets, Rows, Seeds
 from calib_kernels.sources import table_rows
 
 Kind = Literal["classification", "regression"]
@@ -31,8 +31,8 @@ class Population:
 
     @cached_property
     def digest(self) -> str:
-        digest = hashlib.sha256(self.coded.X)
-        digest.update(self.coded.y)
+        digest = hashlib.sha256(self.coded.X.data)
+        digest.update(self.coded.y.data)
         return digest.hexdigest()[:16]
 
 
@@ -68,20 +68,20 @@ class _TableRows(Source):
     replace: bool = True
     _population: Population = PrivateAttr()
 
+    @abstractmethod
     def open(self, shelf: TableShelf, kind: Kind | None) -> None:
         """Read the rows. `kind` is what the metric or the learners ask for, if they do."""
-        raise NotImplementedError
 
     @property
     def task(self) -> Task:
         return Task(self._population.coded.X.shape[1], self._population.coded.n_classes)
 
-    def seeds(self, trials: Trials, n: int) -> np.ndarray:
+    def seeds(self, trials: Trials, n: int) -> Seeds:
         return trials.seeds("data", "table", n)
 
     def draw(self, trials: Trials, n: int) -> Sample:
         coded = self._population.coded
-        rows = table_rows(self.seeds(trials, n), n, len(coded.y), self.replace)
+        rows: Rows = table_rows(self.seeds(trials, n), n, len(coded.y), self.replace)
         data = Datasets(coded.X.take(rows, axis=0), coded.y.take(rows), coded.n_classes)
         return Sample(data, origins=rows, has_copies=self.replace)
 
@@ -95,6 +95,9 @@ class _TableRows(Source):
 
     def identity(self) -> dict[str, Any]:
         return {"source": self.name, "replace": self.replace, "data file": self._population.digest}
+
+    def with_key(self, key: str, value: float) -> Source:
+        raise InputError(f"{key} = {value}: a table has no numeric key; use a learner's, such as b.flip")
 
     def notes(self) -> list[str]:
         return list(self._population.coded.notes)

@@ -115,8 +115,8 @@ def _differences(stored: Any, wanted: Any, where: str) -> Iterator[str]:
     elif where in ("problem", "test") and isinstance(stored, list):
         if len(stored) != len(wanted):
             yield f"it has {len(stored)} {where} settings, and this one {len(wanted)}"
-        for number, pair in enumerate(zip(stored, wanted, strict=False), 1):
-            yield from _differences(*pair, f"{where} {number}:")  # type: ignore[call-arg]
+        for number, (there, here) in enumerate(zip(stored, wanted, strict=False), 1):
+            yield from _differences(there, here, f"{where} {number}:")
     elif stored != wanted:
         yield f"{where} is {stored!r} there and {wanted!r} here"
 

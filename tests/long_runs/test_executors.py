@@ -1,0 +1,82 @@
+"""Other executors give the summary of one thread. The Dask cluster is real, and listens on this machine alone."""
+
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+
+import pytest
+from distributed import Client
+
+import calib
+from calib.engine import jobs
+
+DASK = [sys.executable, "-m", "dask"]
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    """The scheduler's address and two workers, whose folder holds none of the client's files."""
+    home, processes = tmp_path / "cluster", []
+    home.mkdir()
+    try:
+        processes.append(
+            subprocess.Popen([*DASK, "scheduler", *LOCAL, "--port", "0", "--scheduler-file", "s.json"], cwd=home)
+        )
+        deadline = time.monotonic() + 120
+        while not ((home / "s.json").exists() and (home / "s.json").read_text().endswith("}")):
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        address = json.loads((home / "s.json").read_text())["address"]
+        worker = [*DASK, "worker", address, *LOCAL, "--nthreads", "1", "--no-nanny"]
+        processes += [subprocess.Popen(worker, cwd=home) for _ in range(2)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, processes[1:]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_a_dask_cluster_gives_the_same_summary_also_when_a_worker_is_killed(
+    cluster, study, unbroken, tmp_path, monkeypatch
+):
+    client, workers = cluster
+    command = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path / "out"]
+    subprocess.run([*command, "--scheduler", client.scheduler.address], check=True)
+    assert calib.load(tmp_path / "out").summary.equals(unbroken.summary)
+    assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+
+    def kill_midway(stage, done, total):
+        if done > total / 3:
+            workers[0].kill()
+
+    monkeypatch.setattr(jobs, "BLOCK_BYTES", 100_000)
+    assert calib.run(study, executor=client.get_executor(), progress=kill_midway).summary.equals(unbroken.summary)
+    assert workers[0].wait(10) == -9
+
+
+def test_a_table_travels_to_each_worker_once(cluster, tmp_path, monkeypatch):
+    client, _ = cluster
+    path = tmp_path / "rows.csv"
+    path.write_text("x,z,y\n" + "".join(f"{row},{row % 7},{row % 3}\n" for row in range(100_000)))
+    problem = {"source": "table", "path": path, "label": "y", "n": [40, 50], "a": "tree", "b": "constant"}
+    study = calib.Study(problem, {"name": "t_5x2cv"}, trials=500)
+    path.unlink()
+    monkeypatch.setattr(jobs, "BLOCK_BYTES", 10_000)
+    assert calib.run(study, executor=client).summary.equals(calib.run(study, workers=1).summary)
+
+    tasks = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
+    transfers = client.run(lambda dask_worker: [one["total"] for one in dask_worker.transfer_incoming_log])
+    table_bytes = 100_000 * 3 * 8
+    assert tasks > 30
+    assert table_bytes < sum(map(sum, transfers.values())) < 1.5 * table_bytes
+
+
+def test_any_executor_gives_the_same_summary(study, unbroken):
+    with ProcessPoolExecutor(2, get_context("spawn")) as executor:
+        assert calib.run(study, executor=executor).summary.equals(unbroken.summary)

@@ -1,0 +1,79 @@
+import importlib.util
+import sys
+
+import numpy as np
+from monte_carlo import assert_uniform, assert_within_error
+from scipy import stats
+
+from calib_kernels import jit
+from calib_kernels.jit import kernel
+from calib_kernels.normal import normal
+from calib_kernels.streams import below, child_seeds, next_word, start
+
+
+@kernel
+def words(state, out):
+    for place in range(len(out)):
+        state, out[place] = next_word(state)
+
+
+@kernel
+def integers(seed, bound, out):
+    state = start(seed)
+    for place in range(len(out)):
+        state, out[place] = below(state, bound)
+
+
+@kernel
+def normals(seed, out):
+    state = start(seed)
+    for place in range(len(out)):
+        state, out[place] = normal(state)
+
+
+def test_xoshiro_gives_its_reference_output():
+    out = np.empty(4, np.uint64)
+    words(tuple(np.arange(1, 5, dtype=np.uint64)), out)
+    assert out.tolist() == [41943041, 58720359, 3588806011781223, 3591011842654386]
+
+
+def test_splitmix_gives_its_reference_output():
+    children = child_seeds(np.array([1234567], np.uint64), 0, 3)
+    assert children.tolist() == [[6457827717110365317, 3203168211198807973, 9817491932198370423]]
+
+
+def test_integers_are_uniform_where_plain_scaling_would_favour_every_third():
+    out = np.empty(30_000, np.int64)
+    integers(np.uint64(1), 3 * 2**30, out)
+    assert_uniform(out % 3, 3)
+
+
+def test_normals_match_scipy_in_the_body_and_the_tail():
+    out = np.empty(4_000_000)
+    normals(np.uint64(1), out)
+    assert stats.kstest(out[:500_000], "norm").pvalue > 1e-4
+    for cut in (3.0, 3.7, 4.2):
+        expected = len(out) * stats.norm.sf(cut)
+        assert_within_error([np.sum(out > cut), np.sum(out < -cut)], expected, np.sqrt(expected))
+
+
+def test_an_edit_to_a_callee_elsewhere_misses_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setattr(jit, "_PACKAGE", tmp_path)
+    header = "from calib_kernels.jit import kernel\n"
+    (tmp_path / "jit.py").write_text("")
+    (tmp_path / "caller.py").write_text(
+        header + "from calib_kernels.callee import value\n@kernel\ndef twice():\n    return 2 * value()\n"
+    )
+
+    def load(name):
+        spec = importlib.util.spec_from_file_location(f"calib_kernels.{name}", tmp_path / f"{name}.py")
+        module = importlib.util.module_from_spec(spec)
+        monkeypatch.setitem(sys.modules, spec.name, module)
+        spec.loader.exec_module(module)
+        return module
+
+    for value in (1, 20):
+        (tmp_path / "callee.py").write_text(header + f"@kernel\ndef value():\n    return {value}\n")
+        jit.source_digest.cache_clear()
+        load("callee")
+        assert load("caller").twice() == 2 * value
