@@ -5,6 +5,7 @@ import sys
 import typer
 
 from calib.cli.listing import list_parts
+from calib.cli.reproduce import reproduce
 from calib.cli.run import run
 from calib.cli.stored_scores import apply_to_file
 from calib.errors import InputError, UserCodeError
@@ -27,6 +28,7 @@ def _group() -> None:
 
 
 app.command("run")(run)
+app.command("reproduce")(reproduce)
 app.command("list")(list_parts)
 
 

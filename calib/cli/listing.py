@@ -17,6 +17,7 @@ def list_parts() -> None:
     from calib.make_problem import SOURCES
     from calib.metrics import METRICS
     from calib.resampling.schemes import SCHEMES
+    from calib_experiments.catalogue import description, shipped
 
     print("Sources")
     for name, source in SOURCES.items():
@@ -33,6 +34,9 @@ def list_parts() -> None:
     print("\nResamplings (for your own tests, and calib.simulate)")
     for name, scheme in SCHEMES.items():
         _entry(name, scheme.__doc__, _keys(scheme.model_fields, scheme))
+    print("\nStudies (calib reproduce NAME)")
+    for name, folder in shipped().items():
+        _entry(name, description(folder))
 
 
 def _keys(names: Iterable[str], *owners: "type[Settings]") -> str:

@@ -10,15 +10,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
 from calib.engine.jobs import JobRun, row_bytes
 from calib.engine.summary import Row, summarise_cell, summary_table
 from calib.engine.workers import Stopped, Workers, all_cores, open_workers
 from calib.result import Result
 from calib.storage.blocks import BlockReader
-from calib.storage.folder import SUMMARY, Folder, claim, write_whole
+from calib.storage.folder import SUMMARY, Folder, claim, write_table
 from calib.storage.provenance import provenance
 from calib.study import Study
 
@@ -131,7 +128,4 @@ def _write_summary(study: Study, rows: list[Row], folder: Folder) -> None:
         "notes": json.dumps(list(notes)),
         "jobs": json.dumps({job.id: [cell.id for cell in job.cells] for job in study.jobs}),
     }
-    sink = pa.BufferOutputStream()
-    table = summary_table(study, rows).replace_schema_metadata(metadata)
-    pq.write_table(table, sink, compression="zstd", write_page_checksum=True)
-    write_whole(folder.path / SUMMARY, sink.getvalue().to_pybytes())
+    write_table(folder.path / SUMMARY, summary_table(study, rows), metadata)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,8 @@ def simulate(
     examples: bool = False,
     first_trial: int = 0,
     workers: int | None = None,
+    executor: Any = None,
+    folder: str | PathLike[str] = "",
 ) -> Iterator[ScoreBlock]:
     """Yield blocks of both learners' scores, on the data sets and splits that a study with this seed uses.
 
@@ -87,6 +90,10 @@ def simulate(
         Whether to keep the score of each test row.
     workers : int, optional
         By default all cores.
+    executor : optional
+        Where the work runs, as in `calib.run`.
+    folder : path
+        What relative paths start from.
 
     Examples
     --------
@@ -104,14 +111,16 @@ def simulate(
         keys = keys | {"name": _no_test, "resampling": name}
     elif isinstance(name, str) and "function" not in keys and ":" not in name and name not in TESTS:
         raise unknown("resampling", name, [*SCHEMES, *TESTS])
-    study = Study(problem, keys, seed=seed, trials=max(2, first_trial + trials))
+    study = Study(problem, keys, seed=seed, trials=max(2, first_trial + trials), folder=folder)
     if study.n_cells > 1:
         raise InputError(
             f"simulate takes one problem and one resampling, and these sweep {study.n_cells}; use no lists"
         )
     if examples and not study.problems[0].metric.is_mean:
         raise InputError(f"examples = True: {study.problems[0].metric.name} has no score per example")
-    return _blocks(study, Trials(seed, first_trial, first_trial + trials), workers, (reruns, examples, is_test))
+    return _blocks(
+        study, Trials(seed, first_trial, first_trial + trials), workers, executor, (reruns, examples, is_test)
+    )
 
 
 def _no_test(a: Floats, b: Floats) -> float:
@@ -124,9 +133,11 @@ def _requests(study: Study, examples: bool) -> list[Request]:
     return [*requests, requests[0]._replace(detail="examples")] if examples else requests
 
 
-def _blocks(study: Study, trials: Trials, workers: int | None, options: tuple[int, bool, bool]) -> Iterator[ScoreBlock]:
+def _blocks(
+    study: Study, trials: Trials, workers: int | None, executor: Any, options: tuple[int, bool, bool]
+) -> Iterator[ScoreBlock]:
     job, problem = study.jobs[0], study.problems[0]
-    with open_workers(study, workers, None, problem.holds_gil) as pool:
+    with open_workers(study, workers, executor, problem.holds_gil) as pool:
         if problem.tie:
             job = replace(job, tie_value=TieSearch(study, job, pool).solve())
         fitting = BLOCK_BYTES // (options[0] * kept_bytes(problem, _requests(study, options[1])))

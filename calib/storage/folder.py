@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from calib.errors import InputError
 from calib.storage.blocks import BlockFile, checksum
@@ -34,6 +36,12 @@ def write_whole(path: Path, content: bytes) -> None:
         unfinished.unlink(missing_ok=True)
         advice = f"cannot write {path}: {error.strerror}; the finished blocks are kept, so mend that and run it again"
         raise OSError(error.errno, advice) from error
+
+
+def write_table(path: Path, table: pa.Table, metadata: dict[str, str]) -> None:
+    sink = pa.BufferOutputStream()
+    pq.write_table(table.replace_schema_metadata(metadata), sink, compression="zstd", write_page_checksum=True)
+    write_whole(path, sink.getvalue().to_pybytes())
 
 
 class Folder:

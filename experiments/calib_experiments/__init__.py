@@ -1,1 +1,1 @@
-"""Shipped studies: one folder each, built on the public names of `calib`."""
+"""The shipped studies. `calib_experiments.frame` says how one is written, and how to start from a copy."""

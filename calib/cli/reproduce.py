@@ -1,0 +1,31 @@
+"""`calib reproduce`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from calib.cli import options
+
+
+def reproduce(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A study from `calib list`, or the folder of a copy.")],
+    out: options.Out = None,
+    trials: options.Trials = None,
+    seed: options.Seed = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
+    data: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A table that is not shipped: Pima, for dietterich.")
+    ] = None,
+) -> None:
+    """Run a shipped study, such as dietterich or nadeau-bengio, and set published claims beside what we measure."""
+    from calib.cli.watching import watching
+    from calib_experiments import reproduction
+
+    out = out or Path("out", Path(name).resolve().name)
+    with watching(out) as progress:
+        result, findings = reproduction.reproduce(
+            name, out, trials=trials, seed=seed, workers=workers, executor=scheduler, progress=progress, data=data
+        )
+        print(result.summary.select(["problem", "test", "type1", "power"]), *findings.claims, sep="\n")

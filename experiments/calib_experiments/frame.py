@@ -1,0 +1,129 @@
+"""What a study's script is given, and what it hands back.
+
+A study is a folder, and is found by its name (`nadeau_bengio/` is `calib reproduce nadeau-bengio`). A copy of one,
+anywhere, runs as `calib reproduce FOLDER`. It holds study files and a script, `__init__.py`::
+
+    '''One line, which `calib list` shows.'''
+    from calib_experiments.frame import Claim, Findings, Run, Section
+
+    RESULTS_TRIALS = 10_000  # for results/, which `python -m calib_experiments` builds; 1,000 if left out
+    DATA = "a copy of ..."  # only if it reads `--data`
+
+    def reproduce(run: Run) -> Findings:
+        row = run.result.rows(test="t_5x2cv")[0]
+        claims = [Claim("Type I error of 5x2cv", 0, 0.05, row["type1"], row["type1_se"])]
+        return Findings("A title", claims, [Section("A heading", "Markdown.", {"size": a_matplotlib_figure})])
+
+- With one grid, call its file `study.toml`. It runs in OUT itself, before the script, and is `run.result`.
+- With several, have no `study.toml`. `run.part("x")` runs `x.toml` in OUT/parts/x, and OUT/summary.parquet joins
+  the parts' summaries, with a column `part`.
+- What is no grid comes from `run.simulate`. Wrap it in `run.table`, so that it is stored and not computed twice.
+
+Study files leave out `trials` and `seed`, which come from the command: by default 1,000 and 0.
+"""
+
+import hashlib
+import json
+import tomllib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from matplotlib.figure import Figure
+
+import calib
+from calib_experiments.claims import Claim
+from calib_experiments.files import stored_table, write_table
+
+__all__ = ["Claim", "Findings", "Run", "Section"]
+MAIN = "study"
+
+
+@dataclass(frozen=True)
+class Section:
+    """A part of the report: Markdown, and then figures, by the names of their files."""
+
+    heading: str
+    text: str = ""
+    figures: dict[str, Figure] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Findings:
+    """The report: the claims come first, after the `lead` paragraph. Each of `skipped` is also printed as a line."""
+
+    title: str
+    claims: list[Claim]
+    sections: list[Section]
+    lead: str = ""
+    skipped: list[str] = field(default_factory=list)
+
+
+@dataclass
+class Run:
+    """One run of the study in `folder`, with the command's options. `data` is the file that `--data` names."""
+
+    folder: Path
+    out: Path
+    trials: int
+    seed: int
+    workers: int | None = None
+    executor: Any = None
+    progress: Callable[[str, int, int], None] | None = None
+    data: Path | None = None
+    parts: dict[str, calib.Result] = field(default_factory=dict)
+
+    def keys(self, name: str = MAIN) -> dict[str, Any]:
+        """The contents of a study file."""
+        return tomllib.loads((self.folder / f"{name}.toml").read_text(encoding="utf-8"))
+
+    @cached_property
+    def result(self) -> calib.Result:
+        """The results of `study.toml`."""
+        return self._run(self.keys(), self.out, self.progress)
+
+    def part(self, name: str, **keys: Any) -> calib.Result:
+        """Run `name`.toml, if there is one, with these `keys` (`problem`, `test`, ...) in place of its own."""
+        from_file = self.keys(name) if (self.folder / f"{name}.toml").is_file() else {}
+        self.parts[name] = self._run(from_file | keys, self.out / "parts" / name, self._progress_of(name))
+        return self.parts[name]
+
+    def simulate(self, problem: dict[str, Any], resampling: Any, **options: Any) -> Iterator[calib.ScoreBlock]:
+        """`calib.simulate`, with this run's trials, seed, workers and progress."""
+        given = {"trials": self.trials, "seed": self.seed, "workers": self.workers, "executor": self.executor} | options
+        show, done = self._progress_of(problem.get("name", "simulation")), 0
+        for block in calib.simulate(problem, resampling, folder=self.folder, **given):
+            done += len(block.trials)
+            show("trials", done, given["trials"])
+            yield block
+
+    def table(self, name: str, compute: Callable[[], list[dict[str, Any]] | pa.Table]) -> list[dict[str, Any]]:
+        """The rows of OUT/`name`.parquet. They are computed unless this very script stored them, on this data."""
+        path = self.out / f"{name}.parquet"
+        if (table := stored_table(path, self.text)) is None:
+            rows = compute()
+            table = rows if isinstance(rows, pa.Table) else pa.Table.from_struct_array(pa.array(rows))
+            write_table(path, table, self.text)
+        return table.to_pylist()
+
+    @cached_property
+    def text(self) -> str:
+        """What decides this run's numbers, as the provenance of its own tables."""
+        digest = hashlib.sha256(self.data.read_bytes() if self.data else b"")
+        for file in sorted(file for kind in ("py", "toml", "csv") for file in self.folder.glob(f"*.{kind}")):
+            digest.update(file.read_bytes())
+        return json.dumps(self.identity | {"files": digest.hexdigest()[:16]})
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"reproduction": self.folder.name.replace("_", "-"), "seed": self.seed, "trials": self.trials}
+
+    def _run(self, keys: dict[str, Any], out: Path, progress: Callable[[str, int, int], None] | None) -> calib.Result:
+        study = calib.Study(**({"trials": self.trials, "seed": self.seed} | keys), folder=self.folder)
+        return calib.run(study, out, workers=self.workers, executor=self.executor, progress=progress)
+
+    def _progress_of(self, name: str) -> Callable[[str, int, int], None]:
+        return lambda stage, done, total: self.progress(f"{name}, {stage}", done, total) if self.progress else None
