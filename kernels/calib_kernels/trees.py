@@ -1,111 +1,189 @@
-"""Decision trees, grown only where a test row goes."""
+"""Decision trees and random forests, grown only where a test row goes.
+
+A data set is sorted once for all its splits. A tree then keeps every column in order by partitioning it from node to
+node. Where a node looks at few of the features, in a forest or behind the screen, it sorts just those when asked.
+A node's randomness is keyed by its path from the root, so the branches that are never grown change nothing.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
+from numpy import uint32, uint64
 
-from calib_kernels.arrays import Datasets, Floats, Rows, Splits
-from calib_kernels.jit import kernel
+from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.column_order import ONE, ZERO, Indices, column_order
+from calib_kernels.jit import inline, kernel
+from calib_kernels.streams import derive
+from calib_kernels.training_rows import training_rows
+from calib_kernels.tree_columns import (
+    PADDING,
+    Stretch,
+    Words,
+    children,
+    fill_root,
+    mark_sides,
+    partition,
+    sort_by_rank,
+    span_of_distinct,
+)
+from calib_kernels.tree_cuts import Tables, best_cut, new_tables
+from calib_kernels.tree_labels import (
+    Classes,
+    Summary,
+    count_classes,
+    deviance_of,
+    leaf_value,
+    measure_response,
+    new_classes,
+)
+from calib_kernels.tree_nodes import NODE_WORDS, Node, add_to_tests, pop, push, route
+from calib_kernels.tree_sampling import draw_features, draw_rows
+from calib_kernels.tree_screen import Screen, fill_screen, new_screen, screen_cuts
 
-SQUARES, GINI, ENTROPY = range(3)
+LEFT, RIGHT, FEATURES, ROWS = range(4)  # the children of a node's seed
+_ROUNDING = 1e-10  # a deviance this close to the least allowed reaches it
+_SORTING_COST = 3  # of sorting a column when asked, in partitions
 
 
 class Rules(NamedTuple):
-    criterion: int
+    """How to grow trees. `min_leaf` and `min_split` count distinct rows, and `min_leaf` is at most the pool."""
+
+    entropy: bool  # or else Gini impurity, or squared error for a response
     max_depth: int
     min_leaf: int
-    min_split: int
+    min_split: int  # at least twice `min_leaf`
     min_deviance: float
+    n_trees: int
+    max_features: int
+    bootstrap: bool
+
+
+class Room(NamedTuple):
+    """The work space of one tree."""
+
+    columns: Indices
+    copies: Indices  # by row
+    goes_left: Indices  # by row, at the latest cut
+    tried: Indices  # by feature
+    bits: Words
+    tests: Indices
+    stack: Words
+
+
+def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares: bool) -> Floats:
+    """Sum over each split's trees the leaf that a test row reaches; shape (trials, splits, most test rows, width).
+
+    With `shares` a leaf is the share of each class. Else it is one number: the mean response or the commonest class.
+    """
+    pool, n_features, most_tests = splits.pool, data.X.shape[2], splits.test.shape[2]
+    room = Room(
+        columns=np.empty((2, n_features, pool + int(PADDING)), uint32),
+        copies=np.empty(pool, uint32),
+        goes_left=np.empty(pool, uint32),
+        tried=np.empty(n_features, uint32),
+        bits=np.zeros(pool // 64 + 1, uint64),
+        tests=np.empty(most_tests, uint32),
+        stack=np.empty((min(pool, most_tests) + 1, NODE_WORDS), uint64),
+    )
+    classes, tables = new_classes(pool, data.n_classes), new_tables(pool, data.n_classes)
+    screened = rules.entropy and rules.max_features == n_features and not rules.bootstrap
+    screen = new_screen(pool, n_features, data.n_classes, screened)
+    orders, ranks = column_order(data.X, pool)
+    sums = np.zeros((*splits.test.shape, data.n_classes if shares else 1))
+    _grow(data, orders, ranks, splits, seeds, rules, shares, room, classes, tables, screen, sums)
+    return sums
+
+
+@inline
+def _may_grow(columns: Indices, node: Node, summary: Summary, rules: Rules) -> bool:
+    """Whether the node is mixed, shallow and large enough to be cut."""
+    mixed, fewest = summary.n_present > ONE or summary.spread > 0, uint64(rules.min_split)
+    if mixed and rules.bootstrap:
+        fewest = span_of_distinct(columns, ZERO, node.at, fewest, False)
+    return bool(mixed and node.at.size >= fewest and node.depth < uint64(rules.max_depth))
 
 
 @kernel
-def _term(criterion: int, value: float, size: int) -> float:
-    if criterion == ENTROPY:
-        return value * np.log(value / size) if value > 0 else 0.0
-    return value * value / size
+def _grow(
+    data: Datasets,
+    orders: Indices,
+    all_ranks: Indices,
+    splits: Splits,
+    seeds: Seeds,
+    rules: Rules,
+    shares: bool,
+    room: Room,
+    classes: Classes,
+    tables: Tables,
+    screen: Screen,
+    all_sums: Floats,
+) -> None:
+    # The loops are nested in one function because Numba optimises a callee again inside each of its callers.
+    columns, copies, goes_left, tried, bits, tests, stack = room
+    labels, counts, present = classes
+    n_features, min_leaf, entropy, bootstrap = len(tried), uint64(rules.min_leaf), rules.entropy, rules.bootstrap
+    for trial in range(len(all_sums)):
+        X, y, order, ranks = data.X[trial], data.y[trial], orders[trial], all_ranks[trial]
+        width = fill_screen(screen, X, order, min_leaf)
+        n_kept = ONE if width or _SORTING_COST * rules.max_features <= n_features else uint64(n_features)
+        for column in range(n_features):
+            tried[column] = 1
+        for row in range(splits.pool if data.n_classes else 0):
+            labels[row] = uint32(y[row])
 
+        for job in range(all_sums.shape[1] * rules.n_trees):
+            split, tree = job // rules.n_trees, job % rules.n_trees
+            training = training_rows(splits.held[trial, split], splits.n_held[trial, split], splits.pool)
+            test_rows, n_test, sums = splits.test[trial, split], splits.n_test[trial, split], all_sums[trial, split]
+            seed = derive(derive(seeds[trial], split), tree)
+            draw_rows(training, bootstrap, derive(seed, ROWS), copies)
+            for kept in range(n_kept):
+                fill_root(columns, kept, order, copies, bootstrap)
+            for test in range(n_test):
+                tests[test] = test
+            parent, parent_cut, least, unit = Stretch(ZERO, ZERO, uint64(len(training))), ZERO, 0.0, 1.0
+            height = push(stack, ZERO, Node(parent, ZERO, uint64(n_test), ZERO, seed))
 
-@kernel
-def leaf_means(data: Datasets, order: Rows, splits: Splits, rules: Rules) -> Floats:
-    """The mean response, or the class shares, of each test row's leaf; `order` is (trials, features, pool)."""
-    width, n_features, pool = max(data.n_classes, 1), data.X.shape[2], splits.pool
-    out = np.zeros((splits.test.shape[0], splits.test.shape[1], splits.test.shape[2], width))
-    columns, spare = np.empty((n_features, pool), np.int32), np.empty(pool, np.int32)
-    total, left, keep = np.empty(width), np.empty(width), np.empty(pool, np.bool_)
-    tests = np.empty(splits.test.shape[2], np.int32)
-    for t in range(out.shape[0]):
-        X, y = data.X[t], data.y[t]
-        for s in range(out.shape[1]):
-            keep[:] = True
-            for i in range(splits.n_held[t, s]):
-                keep[splits.held[t, s, i]] = False
-            n = 0
-            for f in range(n_features):
-                n = 0
-                for row in order[t, f]:
-                    if keep[row]:
-                        columns[f, n] = row
-                        n += 1
-            for i in range(len(tests)):
-                tests[i] = i
-            stack, least = [(0, n, 0, np.int64(splits.n_test[t, s]), 0)], 0.0
-            while stack:
-                start, stop, first, last, depth = stack.pop()
-                if first == last:
-                    continue
-                n, origin, deviance, pure = stop - start, y[columns[0, start]], 0.0, True
-                total[:] = 0
-                for row in columns[0, start:stop]:
-                    pure &= y[row] == origin
-                    if data.n_classes:
-                        total[int(y[row])] += 1
-                        deviance += rules.criterion != ENTROPY
-                    else:
-                        total[0] += y[row] - origin
-                        deviance += (y[row] - origin) ** 2
-                base = 0.0
-                for c in range(width):
-                    base += _term(rules.criterion, total[c], n)
-                deviance -= base
-                if depth == 0:
-                    least = rules.min_deviance * deviance * (1 - 1e-12)
-                best, feature, middle = -np.inf, -1, 0
-                if not pure and n >= rules.min_split and depth < rules.max_depth and deviance >= least:
-                    for f in range(n_features):
-                        left[:] = 0
-                        for i in range(start + 1, stop - rules.min_leaf + 1):
-                            row = columns[f, i - 1]
-                            if data.n_classes:
-                                left[int(y[row])] += 1
-                            else:
-                                left[0] += y[row] - origin
-                            if i - start >= rules.min_leaf and X[row, f] < X[columns[f, i], f]:
-                                gain = 0.0
-                                for c in range(width):
-                                    gain += _term(rules.criterion, left[c], i - start)
-                                    gain += _term(rules.criterion, total[c] - left[c], stop - i)
-                                if gain > best + 1e-12 * deviance:
-                                    best, feature, middle = gain, f, i
-                if feature < 0:
-                    for i in tests[first:last]:
-                        for c in range(width):
-                            out[t, s, i, c] = total[c] / n + (0.0 if data.n_classes else origin)
-                    continue
-                low, high = X[columns[feature, middle - 1], feature], X[columns[feature, middle], feature]
-                threshold = low / 2 + high / 2 if low / 2 + high / 2 < high else low
-                for f in range(n_features):
-                    a, b = start, 0
-                    for row in columns[f, start:stop]:
-                        columns[f, a] = spare[b] = row
-                        a += X[row, feature] <= threshold
-                        b += X[row, feature] > threshold
-                    for i in range(b):
-                        columns[f, a + i] = spare[i]
-                a = first
-                for i in range(first, last):
-                    if X[splits.test[t, s, tests[i]], feature] <= threshold:
-                        tests[a], tests[i] = tests[i], tests[a]
-                        a += 1
-                stack.append((start, middle, first, a, depth + 1))
-                stack.append((middle, stop, a, last, depth + 1))
-    return out
+            while height:
+                height, node = pop(stack, height)
+                at, feature, cut = node.at, ZERO, ZERO
+                summary = count_classes(columns, at, classes) if data.n_classes else measure_response(columns, at, y)
+                grows = _may_grow(columns, node, summary, rules)
+                if grows and rules.min_deviance:
+                    unit = unit if node.depth else summary.spread
+                    deviance = deviance_of(columns, at, y, counts, summary, entropy, unit)
+                    least = least if node.depth else rules.min_deviance * deviance * (1 - _ROUNDING)
+                    grows = deviance >= least
+
+                if grows:
+                    # The latest cut has shared out only column 0: the rest wait for a child that needs them.
+                    if parent_cut and at.start >= parent.start:
+                        for kept in range(ONE, n_kept):
+                            partition(columns, kept, parent, parent_cut, goes_left)
+                    parent_cut = ZERO
+                    if rules.max_features < n_features:
+                        draw_features(X, columns, at, rules.max_features, derive(node.seed, FEATURES), tried)
+                    elif width:
+                        feature, cut = screen_cuts(
+                            screen, width, columns, at, classes, summary.n_present, min_leaf, tables.inverse, tried
+                        )
+                    for asked in range(n_kept, uint64(n_features)):
+                        if tried[asked]:
+                            sort_by_rank(columns, asked, at, order, ranks, copies, bits)
+                    if not cut:
+                        feature, cut = best_cut(
+                            X, y, columns, at, summary, tried, entropy, min_leaf, bootstrap, classes, tables
+                        )
+
+                if cut:
+                    threshold = mark_sides(X, columns, at, feature, cut, goes_left)
+                    divide = route(X, test_rows, tests, node, feature, threshold)
+                    partition(columns, ZERO, at, cut, goes_left)
+                    parent, parent_cut, (left, right), depth = at, cut, children(at, cut), node.depth + ONE
+                    height = push(stack, height, Node(left, node.first, divide, depth, derive(node.seed, LEFT)))
+                    height = push(stack, height, Node(right, divide, node.end, depth, derive(node.seed, RIGHT)))
+                elif shares:
+                    for index in range(summary.n_present):
+                        add_to_tests(sums, tests, node, uint64(present[index]), counts[present[index]] / at.size)
+                else:
+                    add_to_tests(sums, tests, node, ZERO, leaf_value(counts, summary))

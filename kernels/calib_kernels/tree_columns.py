@@ -1,0 +1,126 @@
+"""The rows of a tree's node, in order of each feature.
+
+`columns` has the shape (2, features, pool + PADDING), and a node owns the same stretch of every column on one of the
+two sides. A row that was drawn several times stands as often, side by side. Column 0 is always up to date, and serves
+as the list of the node's rows. Positions are unsigned, so that indexing skips the check for negative indices.
+"""
+
+from typing import NamedTuple
+
+from numba.cpython.unsafe.numbers import trailing_zeros
+from numpy import uint32, uint64
+from numpy.typing import NDArray
+
+from calib_kernels.arrays import Floats
+from calib_kernels.column_order import ONE, ZERO, Indices
+from calib_kernels.jit import inline
+
+Words = NDArray[uint64]
+
+PADDING = uint64(4)
+_SHIFT, _BIT = uint64(6), uint64(63)
+
+
+class Stretch(NamedTuple):
+    """Where in `columns` a node's rows are."""
+
+    side: uint64
+    start: uint64
+    size: uint64
+
+
+@inline
+def row_at(columns: Indices, at: Stretch, feature: uint64, place: uint64) -> uint64:
+    return uint64(columns[at.side, feature, at.start + place])
+
+
+@inline
+def _append(columns: Indices, side: uint64, feature: uint64, end: uint64, row: uint32, copies: uint64) -> uint64:
+    for copy in range(PADDING):  # cheaper than a branch on the number of copies
+        columns[side, feature, end + copy] = row
+    for copy in range(PADDING, copies):
+        columns[side, feature, end + copy] = row
+    return end + copies
+
+
+@inline
+def fill_root(columns: Indices, feature: uint64, order: Indices, copies: Indices, has_copies: bool) -> None:
+    """List each row of `order[feature]` as often as `copies` says."""
+    end = ZERO
+    for rank in range(order.shape[1]):
+        row = order[feature, rank]
+        if has_copies:
+            end = _append(columns, ZERO, feature, end, row, uint64(copies[row]))
+        else:
+            columns[0, feature, end] = row
+            end += copies[row]
+
+
+@inline
+def children(at: Stretch, cut: uint64) -> tuple[Stretch, Stretch]:
+    return Stretch(at.side, at.start, cut), Stretch(ONE - at.side, at.start + cut, at.size - cut)
+
+
+@inline
+def mark_sides(X: Floats, columns: Indices, at: Stretch, feature: uint64, cut: uint64, goes_left: Indices) -> float:
+    """Flag the rows before a cut in `goes_left`, and return the cut's threshold."""
+    for place in range(cut):
+        goes_left[row_at(columns, at, feature, place)] = 1
+    for place in range(cut, at.size):
+        goes_left[row_at(columns, at, feature, place)] = 0
+    low, high = X[row_at(columns, at, feature, cut - ONE), feature], X[row_at(columns, at, feature, cut), feature]
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@inline
+def partition(columns: Indices, feature: uint64, at: Stretch, cut: uint64, goes_left: Indices) -> None:
+    """Share one column out between the node's `children`, keeping its order.
+
+    Every row is written to both and one of the two ends advances, so nothing branches. This spoils the entry just
+    past the right child: nodes further right must be finished first.
+    """
+    left, right = children(at, cut)
+    left_end, right_end = left.start, right.start
+    for place in range(at.size):
+        row = row_at(columns, at, feature, place)
+        columns[left.side, feature, left_end] = columns[right.side, feature, right_end] = row
+        step = uint64(goes_left[row])
+        left_end, right_end = left_end + step, right_end + ONE - step
+
+
+@inline
+def sort_by_rank(
+    columns: Indices, feature: uint64, at: Stretch, order: Indices, ranks: Indices, copies: Indices, bits: Words
+) -> None:
+    """Fill one column from column 0, by setting a bit for each row's rank and reading the bits off in order.
+
+    `bits` is zero between uses. One more word tells which of 64 blocks of it are worth reading.
+    """
+    blocks, shift = ZERO, ZERO
+    while uint64(len(bits) - 1) >> shift > _BIT:
+        shift += ONE
+    for place in range(at.size):
+        rank = uint64(ranks[feature, row_at(columns, at, ZERO, place)])
+        bits[rank >> _SHIFT] |= ONE << (rank & _BIT)
+        blocks |= ONE << (rank >> _SHIFT >> shift)
+    end = at.start
+    while blocks:
+        block = trailing_zeros(blocks)
+        for word in range(block << shift, min((block + ONE) << shift, uint64(len(bits)))):
+            members, bits[word] = bits[word], 0
+            while members:
+                row = order[feature, (word << _SHIFT) + trailing_zeros(members)]
+                end = _append(columns, at.side, feature, end, row, uint64(copies[row]))
+                members &= members - ONE
+        blocks &= blocks - ONE
+
+
+@inline
+def span_of_distinct(columns: Indices, feature: uint64, at: Stretch, count: uint64, backwards: bool) -> uint64:
+    """How many entries from one end hold `count` distinct rows; one more than all if there are not so many."""
+    span, seen, previous = ZERO, ZERO, ~ZERO
+    while seen < count and span < at.size:
+        row = row_at(columns, at, feature, at.size - ONE - span if backwards else span)
+        span, seen, previous = span + ONE, seen + uint64(row != previous), row
+    return span + uint64(seen < count)

@@ -1,0 +1,129 @@
+"""Where features take few values: the entropy of all thresholds at once, to tell which features may cut best.
+
+Each row has a line of flags, one per threshold of every feature, that says whether it goes left. Adding up lines counts
+a class on the left of every threshold by vector instructions, and no column need be kept in order. The entropies that
+follow are approximate, so every cut that comes within their error of the best is passed on to the exact scan.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy import float32, int32, uint8, uint16, uint32, uint64
+from numpy.typing import NDArray
+
+from calib_kernels.arrays import Floats
+from calib_kernels.column_order import ONE, ZERO, Indices
+from calib_kernels.jit import inline, vector_kernel
+from calib_kernels.tree_columns import Stretch, row_at
+from calib_kernels.tree_labels import Classes
+
+ENTROPY_ERROR = 5e-4  # of `binary_entropy`, with room for single-precision sums over the classes
+_MOST_CLASSES = 256
+_MOST_THRESHOLDS = 20  # per feature, on average; with more, or with fewer features, the screen does not pay
+_FEWEST_FEATURES = 6
+_LANES = 32
+_LEFT, _SCORE = range(2)
+
+
+class Screen(NamedTuple):
+    """One data set's thresholds, and room to score them."""
+
+    goes_left: NDArray[uint8]  # (pool, thresholds)
+    features: Indices  # (thresholds,)
+    values: Floats  # (thresholds,)
+    counts: NDArray[uint16]  # (classes, thresholds): rows on the left; zero between uses
+    sums: NDArray[float32]  # (2, thresholds)
+
+
+def new_screen(pool: int, n_features: int, n_classes: int, wanted: bool) -> Screen:
+    """A screen, with room for no threshold unless it is wanted and suits the shape of the data."""
+    suits = n_classes <= _MOST_CLASSES and n_features >= _FEWEST_FEATURES and pool < 2**16
+    room = -(-_MOST_THRESHOLDS * n_features // _LANES) * _LANES if wanted and suits else 0
+    return Screen(
+        goes_left=np.empty((pool, room), uint8),
+        features=np.zeros(room, uint32),
+        values=np.empty(room),
+        counts=np.zeros((n_classes, room), uint16),
+        sums=np.empty((2, room), float32),
+    )
+
+
+@inline
+def fill_screen(screen: Screen, X: Floats, order: Indices, min_leaf: uint64) -> uint64:
+    """Flag the rows of one data set. Returns the number of thresholds in whole vectors, or 0 if there are too many."""
+    goes_left, features, values = screen.goes_left, screen.features, screen.values
+    width, pool = ZERO, uint64(order.shape[1])
+    for feature in range(len(order)):
+        for rank in range(min_leaf - ONE, pool - min_leaf):
+            value = X[order[feature, rank], feature]
+            if value < X[order[feature, rank + ONE], feature]:
+                if width == uint64(len(values)):
+                    return ZERO
+                features[width], values[width] = feature, value
+                width += ONE
+    while width % uint64(_LANES):
+        values[width] = -np.inf
+        width += ONE
+    for row in range(pool):
+        for t in range(width):
+            goes_left[row, t] = X[row, features[t]] <= values[t]
+    return width
+
+
+@vector_kernel
+def binary_entropy(variance: float32) -> float32:
+    """`-p log p - q log q` as a rational function of `p q`, fitted for a small largest error."""
+    above = float32(0.008934697) + variance * (float32(0.7412898) + variance * float32(1.6012728))
+    return variance * above / (float32(0.0011082213) + variance * (float32(0.1699853) + variance))
+
+
+@vector_kernel
+def screen_cuts(
+    screen: Screen,
+    width: uint64,
+    columns: Indices,
+    at: Stretch,
+    classes: Classes,
+    n_present: uint64,
+    min_leaf: uint64,
+    inverse: Floats,
+    tried: Indices,
+) -> tuple[uint64, uint64]:
+    """Flag in `tried` the features that may hold the node's best cut.
+
+    Returns the feature and the cut if just one passes, and else a cut of 0. The fall in deviance is the entropy of the
+    side that a row takes, less the same within each class; both are weighted by their rows.
+    """
+    goes_left, features, _, counts, sums = screen
+    size, least = float32(at.size), float32(min_leaf)
+    for place in range(at.size):
+        row = row_at(columns, at, ZERO, place)
+        label = classes.labels[row]
+        for t in range(width):
+            counts[label, t] += goes_left[row, t]
+    for t in range(width):
+        sums[_LEFT, t], sums[_SCORE, t] = 0, size  # positive floats order as their bits do, whose maximum vectorises
+    for index in range(n_present):
+        label = classes.present[index]
+        count, scale = float32(classes.counts[label]), float32(inverse[classes.counts[label]] ** 2)
+        for t in range(width):
+            left, counts[label, t] = float32(counts[label, t]), 0
+            sums[_LEFT, t] += left
+            if count > 1:
+                sums[_SCORE, t] -= count * binary_entropy(left * (count - left) * scale)
+    best, scale = int32(0), float32(inverse[at.size] ** 2)
+    for t in range(width):
+        left = sums[_LEFT, t]
+        score = sums[_SCORE, t] + size * binary_entropy(left * (size - left) * scale)
+        score = sums[_SCORE, t] = score * float32(min(left, size - left) >= least)
+        best = max(best, float32(score).view(int32))
+    # Two scores are compared, and each holds two errors. A cut that is not allowed scores 0.
+    bar = max(int32(best).view(float32) - size * float32(4 * ENTROPY_ERROR), float32(1))
+    for feature in range(len(tried)):
+        tried[feature] = 0
+    passed, n_passed = (ZERO, ZERO), 0
+    for t in range(width):
+        if sums[_SCORE, t] >= bar:
+            cut = (uint64(features[t]), uint64(sums[_LEFT, t]))
+            tried[features[t]], passed, n_passed = 1, cut, n_passed + (cut != passed)
+    return passed if n_passed == 1 else (ZERO, ZERO)
