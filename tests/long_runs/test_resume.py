@@ -88,7 +88,7 @@ def test_a_disk_that_fills_up(room, study, unbroken, tmp_path, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "write_bytes", write_until_full)
-        with pytest.raises(OSError, match="No space left.*finished blocks are kept"):
+        with pytest.raises(OSError, match=r"No space left.*finished blocks are kept"):
             calib.run(study, tmp_path, workers=1)
     assert calib.run(study, tmp_path).summary.equals(unbroken.summary)
 
