@@ -5,6 +5,7 @@ from typing import Any
 from calib.errors import InputError, unknown
 from calib.learners.constant import Constant
 from calib.learners.estimator import Estimator
+from calib.learners.forest import Forest
 from calib.learners.knn import Knn
 from calib.learners.learner import Learner
 from calib.learners.least_squares import LeastSquares
@@ -13,7 +14,7 @@ from calib.learners.naive_bayes import NaiveBayes
 from calib.learners.tree import Tree
 
 LEARNERS: dict[str, type[Learner]] = {
-    learner.name: learner for learner in (Constant, LeastSquares, Knn, Tree, Logistic, NaiveBayes)
+    learner.name: learner for learner in (Constant, LeastSquares, Knn, Tree, Logistic, NaiveBayes, Forest)
 }
 
 

@@ -5,19 +5,18 @@ from typing import Self
 
 import numpy as np
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
-from scipy.spatial import KDTree
 
 from calib.errors import InputError
 from calib.learners.learner import Learner, with_width
 from calib.learners.refit import blank_predictions
 from calib.settings import Task
-from calib_kernels.arrays import Datasets, Floats, Rows, Seeds, Splits
-from calib_kernels.knn import predict_knn, tested_rows
-from calib_kernels.neighbours import rank_candidates
+from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.kd_tree import grow_tree, tree_lists
+from calib_kernels.knn import predict_knn, query_rows
+from calib_kernels.training_rows import training_rows
 
-# A k-d tree beats the matrix product with few features and this many rows for each of them.
-_TREE_FEATURES = 6
-_TREE_ROWS = 4000
+# A k-d tree beats the matrix product from this many rows on, times 2 for each feature.
+_TREE_ROWS = 500
 _MOST_LISTED = 2**25  # entries in one trial's lists
 
 
@@ -59,7 +58,7 @@ class Knn(Learner):
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         super().check(task, n_train, probabilities)
-        n_columns = len(self.features) if self.features else task.n_features
+        n_columns = self.n_columns(task)
         if self.n_neighbors > n_train:
             raise InputError(f"n_neighbors = {self.n_neighbors}: use at most the {n_train} training rows")
         if self.feature_weights and len(self.feature_weights) != n_columns:
@@ -75,14 +74,18 @@ class Knn(Learner):
         predictions = blank_predictions(data, splits, probabilities)
         weights, out = self._weights(data.X.shape[2]), with_width(predictions)
         depth, n_weighted = _list_depth(self.n_neighbors, splits, data.y.shape[1]), np.count_nonzero(weights)
-        if n_weighted > _TREE_FEATURES or splits.pool < _TREE_ROWS * n_weighted:
+        if splits.pool < _TREE_ROWS * 2 ** int(n_weighted):
             lists = np.empty((0, depth if splits.test.shape[1] > 2 else 0), np.int32)  # few splits share too little
             predict_knn(data, splits, weights, self.n_neighbors, lists, probabilities, out)
             return predictions
         for trial in range(len(out)):
             one = slice(trial, trial + 1)
-            queries, _ = tested_rows(splits.test[trial], splits.n_test[trial], data.y.shape[1])
-            lists = _tree_lists(data.X[trial], weights, splits.pool, queries, depth)
+            queries, _ = query_rows(splits.test[trial], splits.n_test[trial], data.y.shape[1])
+            # A lone split needs only its own training rows, and so no spare neighbours.
+            lone = splits.test.shape[1] == 1
+            rows = training_rows(splits.held[trial, 0], splits.n_held[trial, 0] * lone, splits.pool)
+            tree = grow_tree(data.X[trial], weights, rows)
+            lists = tree_lists(data.X[trial], weights, tree, queries, self.n_neighbors if lone else depth)
             own_data = Datasets(data.X[one], data.y[one], data.n_classes)
             own_splits = Splits(splits.test[one], splits.n_test[one], splits.held[one], splits.n_held[one], splits.pool)
             predict_knn(own_data, own_splits, weights, self.n_neighbors, lists, probabilities, out[one])
@@ -96,13 +99,3 @@ def _list_depth(k: int, splits: Splits, n_rows: int) -> int:
     # The held rows met before the k-th training row are negative binomial; a row used often can afford a longer list.
     spare = (k * held + (2 + math.log(uses)) * math.sqrt(k * held)) / (1 - held)
     return max(1, min(k + math.ceil(spare), splits.pool, _MOST_LISTED // n_rows))
-
-
-def _tree_lists(X: Floats, weights: Floats, pool: int, queries: Rows, depth: int) -> Rows:
-    """Neighbour lists from a k-d tree, cut where its rounding or its choice among ties could matter."""
-    points = ((X - np.median(X[:pool:16], axis=0)) * np.sqrt(weights))[:, weights > 0]
-    tree = KDTree(points[:pool], balanced_tree=False)
-    distances, candidates = tree.query(points[queries], min(depth + 2, pool))
-    farthest = distances[:, -1]
-    limits = np.maximum(farthest - 1e-12 * (farthest + np.abs(points[queries]).sum(1)), 0) ** 2
-    return rank_candidates(X, weights, queries, np.minimum(candidates, pool - 1).astype(np.int32), limits)

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import scipy.linalg  # noqa: F401 - loads the BLAS that kernels call now, so that a later limit on threads reaches it
 from pydantic import Field, NonNegativeInt
 
 from calib.errors import InputError
@@ -73,6 +74,10 @@ class Learner(Settings):
         ranking = self.model_copy()
         ranking._ranks = True
         return ranking
+
+    def n_columns(self, task: Task) -> int:
+        """How many columns the learner sees."""
+        return len(self.features) if self.features else task.n_features
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         """Raise `InputError` if this learner cannot do the task. The message starts with the key at fault."""

@@ -10,11 +10,8 @@ from calib.learners.refit import Fit, blank_predictions, fits
 from calib.settings import Task
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
 from calib_kernels.class_scores import TIE
-from calib_kernels.least_squares import DEPENDENT, predict_least_squares
+from calib_kernels.least_squares import DEPENDENT, NARROW, predict_least_squares
 from calib_kernels.line import predict_line
-
-# With more features than this and than training rows, a fresh fit is cheaper than the normal equations.
-_NARROW = 32
 
 
 class LeastSquares(Learner):
@@ -50,7 +47,7 @@ class LeastSquares(Learner):
         if n_features == 1 and not data.n_classes:
             return predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge)
         predictions, unsolved = blank_predictions(data, splits, probabilities), None
-        if n_features <= max(_NARROW, splits.pool // 2):
+        if n_features <= max(NARROW, splits.pool):
             raw = probabilities or not data.n_classes
             unsolved = predict_least_squares(data, splits, self.ridge, raw, with_width(predictions))
         for fit in fits(data, splits, predictions, unsolved):
@@ -73,17 +70,17 @@ def _scores(fit: Fit, n_classes: int, ridge: float) -> Floats:
 def _slopes(X: Floats, targets: Floats, ridge: float) -> Floats:
     """The shortest best slopes for centred data."""
     n_rows, n_features = X.shape
-    if n_features > n_rows / 2:
-        # The normal equations of the rows or of the columns, whichever are fewer, if they are well conditioned.
-        wide = n_features >= n_rows
-        gram = X @ X.T if wide else X.T @ X
-        if wide:  # centring left the rows dependent, in a direction that the targets have no part in
-            gram += gram.trace() / n_rows**2
-        gram[np.diag_indices_from(gram)] += ridge
+    if n_features >= n_rows:
+        # The normal equations of the rows. The constant undoes what centring did to their rank, and moves no slope.
+        gram = X @ X.T
+        gram += gram.trace() / n_rows**2 + ridge * np.eye(n_rows)
         factor, failed = linalg.lapack.dpotrf(gram)
         if not failed and linalg.lapack.dpocon(factor, np.abs(gram).sum(0).max())[0] > 1e-9:
-            solved = linalg.lapack.dpotrs(factor, targets if wide else X.T @ targets)[0]
-            return X.T @ solved if wide else solved
+            return X.T @ linalg.lapack.dpotrs(factor, targets)[0]
+        if not ridge:
+            return linalg.lstsq(X, targets, cond=1e-12, check_finite=False)[0]
+    # A rotation changes no fit, and leaves no more rows than columns.
+    X, targets = np.hsplit(np.linalg.qr(np.hstack([X, targets]), mode="r"), [n_features])
     # The rank is judged on columns of equal length, so that their units do not matter.
     scale = np.linalg.norm(X, axis=0)
     scale[scale == 0] = 1

@@ -6,29 +6,33 @@ from numpy import uint32
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import kernel, vector_kernel
 
+CHUNK = 200  # rows that stay in cache while their columns are read one by one
+
 
 @kernel
 def design(X: Floats, rows: Rows, origin: Floats) -> Floats:
-    """A column of ones beside `X[rows] - origin`."""
-    Z = np.empty((len(rows), len(origin) + 1))
-    for position in range(len(rows)):
-        row = uint32(rows[position])
-        Z[position, 0] = 1.0
+    """A column of ones and the columns of `X[rows] - origin`; shape (columns, rows)."""
+    columns = np.empty((len(origin) + 1, len(rows)))
+    for first in range(0, len(rows), CHUNK):
+        part = rows[first : first + CHUNK]
+        for position in range(len(part)):
+            columns[0, uint32(first + position)] = 1.0
         for column in range(len(origin)):
-            Z[position, column + 1] = X[row, column] - origin[column]
-    return Z
+            values, level = columns[column + 1][first:], origin[column]
+            for position in range(len(part)):
+                values[position] = X[uint32(part[position]), column] - level
+    return columns
 
 
 @vector_kernel
 def linear_scores(X: Floats, rows: Rows, origin: Floats, coef: Floats) -> Floats:
-    """`coef @ design(X, rows, origin).T`. Unlike BLAS it scores equal rows equally, which AUC's ties rely on."""
+    """`coef @ design(X, rows, origin)`. Unlike BLAS it scores equal rows equally, which AUC's ties rely on."""
     scores = np.empty((len(coef), len(rows)))
-    for first in range(0, len(rows), 128):
-        Z = design(X, rows[first : first + 128], origin)
+    for position in range(len(rows)):
+        row = uint32(rows[position])
         for slot in range(len(coef)):
-            for position in range(len(Z)):
-                total = 0.0
-                for column in range(Z.shape[1]):
-                    total += coef[slot, column] * Z[position, column]
-                scores[slot, first + position] = total
+            total = 0.0
+            for column in range(len(origin)):
+                total += coef[slot, column + 1] * (X[row, column] - origin[column])
+            scores[slot, position] = coef[slot, 0] + total
     return scores

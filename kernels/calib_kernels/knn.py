@@ -9,7 +9,7 @@ from calib_kernels.neighbours import make_screen, nearest
 
 
 @kernel
-def tested_rows(test: Rows, n_test: Rows, n_rows: int) -> tuple[Rows, Rows]:
+def query_rows(test: Rows, n_test: Rows, n_rows: int) -> tuple[Rows, Rows]:
     """The rows that some split of one trial tests, in order, and each row's place among them."""
     queries, places, count = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32), 0
     for row in range(n_rows):
@@ -52,7 +52,7 @@ def predict_knn(
     """Fill the zeroed `out` (trials, splits, test rows, width) with responses, classes or probabilities.
 
     `lists` (tested rows, depth) are the neighbours in a batch of one trial. If it has no rows, lists of that depth are
-    found here. A split takes the first of a list's rows that it trains on, and searches anew if they are too few.
+    found here. A split takes the first rows of a list that it trains on, and searches anew if they are too few.
     """
     test, n_test, held, n_held, pool = splits
     trains, labels, votes = np.empty(pool + 1, np.uint8), np.empty(n_neighbors), np.zeros(data.n_classes)
@@ -62,7 +62,7 @@ def predict_knn(
     depth = lists.shape[1]
     for trial in range(len(test)):
         y, screen = data.y[trial], make_screen(data.X[trial], weights, pool)
-        queries, places = tested_rows(test[trial], n_test[trial], len(y))
+        queries, places = query_rows(test[trial], n_test[trial], len(y))
         near = nearest(screen, queries, queries[:0], depth) if depth and not len(lists) else lists
         for split in range(test.shape[1]):
             barred, answers = held[trial, split][: n_held[trial, split]], out[trial, split]
@@ -76,7 +76,7 @@ def predict_knn(
                     labels[count] = y[row]
                     count += trains[row]
                     if count == k:
-                        _answer(labels, k, votes, probabilities, answers, position)
+                        _answer(labels, k, votes, probabilities, answers, np.int64(position))
                         break
                 else:
                     short[n_short], short_rows[n_short] = position, query

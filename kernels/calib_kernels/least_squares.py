@@ -7,7 +7,7 @@ import numpy as np
 
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.class_scores import store_classes
-from calib_kernels.design import design, linear_scores
+from calib_kernels.design import CHUNK, design, linear_scores
 from calib_kernels.jit import kernel, vector_kernel
 from calib_kernels.training_rows import KEPT_SHARE, first_rows, level_of, origin_of, training_rows
 
@@ -16,33 +16,44 @@ from calib_kernels.training_rows import KEPT_SHARE, first_rows, level_of, origin
 DEPENDENT = 1e-13
 _INDEPENDENT = 1e-8
 
+_PANEL = 48  # columns at a time, so that most of a large upper triangle is never computed
+NARROW = 32  # with more features than this and than training rows, the normal equations are too large
+
 
 class _Sums(NamedTuple):
     """Sums over rows, of a design matrix Z and of targets: the response less `level`, or a 0/1 column per class."""
 
-    gram: Floats  # Z'Z
+    gram: Floats  # Z'Z, sure to be filled only in its lower triangle
     cross: Floats  # (targets, columns of Z)
     squares: float  # of the response
     origin: Floats
     level: float
 
 
-@vector_kernel
+@kernel
+def _add_products(total: Floats, left: Floats, right: Floats) -> None:
+    """Add `left @ right.T` to the top left corner of `total`."""
+    products = np.dot(left, right.T, np.empty((len(left), len(right))))
+    for i in range(len(left)):
+        for j in range(len(right)):
+            total[i, j] += products[i, j]
+
+
+@kernel
 def _sums(X: Floats, y: Floats, n_classes: int, rows: Rows, origin: Floats, level: float) -> _Sums:
     width = len(origin) + 1
     gram, cross, squares = np.zeros((width, width)), np.zeros((max(n_classes, 1), width)), 0.0
-    for first in range(0, len(rows), 512):
-        Z = design(X, rows[first : first + 512], origin)
-        part = np.dot(Z.T, Z, np.empty((width, width)))
-        for i in range(width):
-            for j in range(width):
-                gram[i, j] += part[i, j]
-        for position in range(len(Z)):
+    for first in range(0, len(rows), CHUNK):
+        columns = design(X, rows[first : first + CHUNK], origin)
+        targets = np.zeros((len(cross), columns.shape[1]))
+        for position in range(columns.shape[1]):
             value = y[rows[first + position]]
             slot, target = (int(value), 1.0) if n_classes else (0, value - level)
+            targets[slot, position] = target
             squares += 0.0 if n_classes else target * target
-            for column in range(width):
-                cross[slot, column] += target * Z[position, column]
+        _add_products(cross, targets, columns)
+        for top in range(0, width, _PANEL):
+            _add_products(gram[top:], columns[top : top + _PANEL], columns[: top + _PANEL])
     return _Sums(gram, cross, squares, origin, level)
 
 
@@ -52,11 +63,11 @@ def _subtract(total: _Sums, part: _Sums) -> bool:
     gram, cross = part.gram, part.cross
     accurate = total.squares - part.squares >= KEPT_SHARE * total.squares
     for i in range(len(gram)):
-        for j in range(len(gram)):
+        for j in range(i + 1):
             gram[i, j] = total.gram[i, j] - gram[i, j]
         for slot in range(len(cross)):
             cross[slot, i] = total.cross[slot, i] - cross[slot, i]
-        if i and not gram[i, i] - gram[0, i] * gram[0, i] / gram[0, 0] >= KEPT_SHARE * total.gram[i, i]:
+        if i and not gram[i, i] - gram[i, 0] * gram[i, 0] / gram[0, 0] >= KEPT_SHARE * total.gram[i, i]:
             accurate = False
     return accurate
 
@@ -85,7 +96,7 @@ def _factor(gram: Floats, scale: Floats, ridge: float) -> tuple[Floats, Rows, in
             lower[step, k], lower[best, k] = lower[best, k], lower[step, k]
         lower[step, step] = math.sqrt(left[step])
         for i in range(step + 1, width):
-            value = gram[order[step], order[i]]
+            value = gram[max(order[step], order[i]), min(order[step], order[i])]
             for k in range(step):
                 value -= lower[i, k] * lower[step, k]
             lower[i, step] = value / lower[step, step]
@@ -140,10 +151,10 @@ def _solve(lower: Floats, order: Rows, rank: int, cross: Floats) -> Floats:
 def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: bool, out: Floats) -> Flags:
     """Fill `out` (trials, splits, test rows, width) with classes, or with each target's score if `raw`.
 
-    Returns the splits (trials, splits) that are too ill-conditioned for the normal equations, and are left unfilled.
+    Returns the splits (trials, splits) that are left unfilled: too wide or ill-conditioned for the normal equations.
     """
     test, n_test, held, n_held, pool = splits
-    unsolved = np.empty(n_test.shape, np.bool_)
+    unsolved = np.ones(n_test.shape, np.bool_)
     everything = first_rows(pool)
     classes = first_rows(data.n_classes)
     for trial in range(len(test)):
@@ -151,6 +162,8 @@ def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: boo
         total = _sums(X, y, data.n_classes, everything, origin_of(X, everything), level_of(y, everything))
         for split in range(test.shape[1]):
             rows = held[trial, split][: n_held[trial, split]]
+            if X.shape[1] > max(NARROW, pool - len(rows) - 1):
+                continue
             sums, scale = _sums(X, y, data.n_classes, rows, total.origin, total.level), total.gram
             if not _subtract(total, sums):
                 rows = training_rows(held[trial, split], n_held[trial, split], pool)

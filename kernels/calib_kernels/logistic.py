@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
+from calib_kernels.arrays import Datasets, Floats, Rows, Splits
 from calib_kernels.class_scores import TIE, present_classes, store_classes
-from calib_kernels.design import linear_scores
+from calib_kernels.design import design, linear_scores
 from calib_kernels.jit import kernel
 from calib_kernels.logistic_curvature import curvature, factor
 from calib_kernels.logistic_loss import Problem, residuals_at
@@ -17,6 +17,10 @@ _FINE = 1e-4
 _EXACT = TIE / 10  # for a held row whose class is still in doubt
 
 _KEPT_PIVOT = 1e-7  # below this share, a Hessian that is got by subtraction is not trusted
+# Outliers, separable classes and a slight penalty leave flat directions, where a short step says little of what is left
+# and a start would linger. They show in the range of the logits, and in the features' squared range times C.
+_WIDEST_LOGITS = 40
+_STIFFEST = 1e6
 
 
 @kernel
@@ -33,27 +37,23 @@ def _begin(
     for code in range(n_classes):
         slots[code] = n_present
         n_present += counts[code] > 0
-    columns, labels, seen = np.empty((len(origin) + 1, len(rows))), np.empty(len(rows)), 0
-    for position in range(len(rows)):
-        row = np.uint32(rows[position])
+    columns, labels, seen = design(X, rows, origin), np.empty(len(rows)), 0
+    for position, row in enumerate(rows):
         trains = seen < len(train) and train[seen] == row
-        columns[0, position], labels[position] = 1.0, slots[int(y[row])] if trains else -1.0
+        labels[position] = slots[int(y[row])] if trains else -1.0
         seen += trains
-        for column in range(len(origin)):
-            columns[column + 1, position] = X[row, column] - origin[column]
     n_logits = n_present if n_present > 2 else 1
     coef, logits = np.zeros((n_logits, len(columns))), np.zeros((n_logits, len(rows)))
     return Problem(columns, labels, penalty), coef, logits, origin, counts
 
 
 @kernel
-def _moderate(logits: Floats) -> bool:
-    """Huge logits come of outliers or of separable classes, and leave flat directions in which a start would linger."""
-    huge = 0
-    for logit in range(len(logits)):
-        for row in range(logits.shape[1]):
-            huge += not abs(logits[logit, row]) < 25
-    return huge == 0
+def _range(values: Floats) -> float:
+    low = high = values[0, 0]
+    for i in range(len(values)):
+        for j in range(values.shape[1]):
+            low, high = min(low, values[i, j]), max(high, values[i, j])
+    return high - low
 
 
 @kernel
@@ -81,18 +81,19 @@ def _per_class(values: Floats, picks: Rows) -> Floats:
 
 
 @kernel
-def predict_logistic(data: Datasets, splits: Splits, penalty: float, probabilities: bool, out: Floats) -> Flags:
-    """Fill the zeroed `out` (trials, splits, test rows, width). Returns the splits that did not converge, unfilled.
+def predict_logistic(data: Datasets, splits: Splits, penalty: float, probabilities: bool, out: Floats) -> None:
+    """Fill the zeroed `out` (trials, splits, test rows, width).
 
     The pool's fit has seen the held rows, so it is a start only for their classes, which are pursued until they are
     beyond doubt or tied. In a probability its trace could break the ties that AUC counts. A split also starts from zero
     if the held rows include a whole class, or nearly all the curvature in some direction.
     """
     test, n_test, held, n_held, pool = splits
-    unsolved, everything, no_factors = np.empty(n_test.shape, np.bool_), first_rows(pool), np.empty((0, 0, 0))
+    everything, no_factors = first_rows(pool), np.empty((0, 0, 0))
     for trial in range(len(test)):
         X, y = data.X[trial], data.y[trial]
-        shares, pool_blocks = not probabilities and test.shape[1] > 2, no_factors
+        watchable = not probabilities and (data.n_classes == 2 or _range(X[:pool]) ** 2 < _STIFFEST * penalty)
+        shares, pool_blocks = watchable and test.shape[1] > 2, no_factors
         # Unless the splits share it, the pool's problem has no rows.
         rows = everything[: pool * shares]
         whole, start, start_logits, _, pool_counts = _begin(X, y, rows, everything, data.n_classes, penalty)
@@ -100,11 +101,11 @@ def predict_logistic(data: Datasets, splits: Splits, penalty: float, probabiliti
         if shares and len(pool_classes) > 1:
             start, start_logits, _ = minimise(whole, start, start_logits, no_factors, np.float64(_ROUGH), rows[:0])
             pool_residuals = residuals_at(start_logits, whole.labels)
-            if _moderate(start_logits):
+            if _range(start_logits) < _WIDEST_LOGITS:
                 pool_blocks = curvature(whole.columns, pool_residuals, everything, no_factors)
         for split in range(test.shape[1]):
             barred, tested = held[trial, split][: n_held[trial, split]], test[trial, split][: n_test[trial, split]]
-            watch, solved, classes, scores = not probabilities, False, pool_classes, start_logits
+            watch, solved, classes, scores = watchable, False, pool_classes, start_logits
             for row in tested:
                 watch &= row < pool
             if watch and len(pool_blocks):
@@ -118,11 +119,8 @@ def predict_logistic(data: Datasets, splits: Splits, penalty: float, probabiliti
                 train = training_rows(barred, n_held[trial, split], pool)
                 rows, tolerance, watched = (everything, _EXACT, tested) if watch else (train, _FINE, tested[:0])
                 problem, coef, logits, origin, counts = _begin(X, y, rows, train, data.n_classes, penalty)
-                classes, solved = present_classes(counts), True
+                classes = present_classes(counts)
                 if len(classes) > 1:
-                    coef, _, solved = minimise(problem, coef, logits, no_factors, tolerance, watched)
+                    coef, _, _ = minimise(problem, coef, logits, no_factors, tolerance, watched)
                 scores = linear_scores(X, tested, origin, _per_class(coef, first_rows(coef.shape[1])))
-            unsolved[trial, split] = not solved
-            if solved:
-                store_classes(scores, classes, probabilities, out[trial, split])
-    return unsolved
+            store_classes(scores, classes, probabilities, out[trial, split])

@@ -12,7 +12,6 @@ from calib_kernels.training_rows import first_rows
 
 _MEMORY = 12
 _MOST_STEPS = 1000
-_NEAR = 0.15  # a step below this size is close enough to the optimum to tell how far that is
 _HUGE_LOGIT = 64  # beyond this, a logit's move counts relative to the logit
 
 
@@ -67,9 +66,9 @@ def minimise(
     It stops once a step moves the logits by less than `tolerance`, or by too little for what is left to change the
     class of any of the `watched` rows, if there are some.
     """
-    # How much may be left after a step of size 1, and how far logits may move before the Hessian is renewed.
-    # With many classes the blocks are a rougher guide to begin with.
-    safety, stale = (2.0, 3.0) if len(coef) == 1 else (5.0, 6.0)
+    # After a step below `near`, at most `safety` times as much is taken to be left. The Hessian is renewed once the
+    # logits have moved by `stale`. With many classes its blocks are a rougher guide, fresh or not.
+    near, safety, stale = (0.15, 2.0, 3.0) if len(coef) == 1 else (0.002, 5.0, 6.0)
     steps, changes = np.empty((_MEMORY, *coef.shape)), np.empty((_MEMORY, *coef.shape))
     curvatures, amounts = np.empty(_MEMORY), np.empty(_MEMORY)
     every, slopes, back = np.int64(0), np.int64(1), np.float64(-1)  # typed, so that nothing compiles for a literal
@@ -97,7 +96,7 @@ def minimise(
         moves = logits_of(ascent, problem.columns)
         size, share = _size(moves, logits), 1.0
         new_coef, new_logits = _moved(coef, back, ascent), _moved(logits, back, moves)
-        done = size < tolerance or (size < _NEAR and _decided(new_logits, watched, safety * size))
+        done = size < tolerance or (size < near and _decided(new_logits, watched, safety * size))
         if done and drift < stale:
             return new_coef, new_logits, True
         # The line search goes by slopes: unlike the loss they need no logarithm, and keep their digits to the end.

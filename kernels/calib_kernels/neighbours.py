@@ -1,6 +1,6 @@
 """Exact nearest neighbours: a float32 matrix product rules most rows out, and plain float64 distances rank the rest.
 
-The order is by `_distance`, then by row, whichever way the candidates were found.
+The order is by `distance`, then by row, whichever way the candidates were found.
 """
 
 import math
@@ -35,6 +35,7 @@ class Screen(NamedTuple):
 
 @vector_kernel
 def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
+    """Prepare one data set `X` (rows, features) for `nearest`."""
     n_rows, n_features = X.shape
     origin, reach, factors = origin_of(X, first_rows(pool)), np.zeros(n_features), np.empty(n_features)
     for row in range(n_rows):
@@ -58,7 +59,8 @@ def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
 
 
 @inline
-def _distance(X: Floats, weights: Floats, a: int, b: int) -> float:
+def distance(X: Floats, weights: Floats, a: int, b: int) -> float:
+    """The weighted sum of squared differences between two rows."""
     total = 0.0
     for column in range(len(weights)):
         difference = X[uint32(a), column] - X[uint32(b), column]
@@ -67,18 +69,18 @@ def _distance(X: Floats, weights: Floats, a: int, b: int) -> float:
 
 
 @inline
-def _insert(rows: Rows, distances: Floats, count: int, row: int, distance: float) -> int:
+def insert(rows: Rows, distances: Floats, count: int, row: int, apart: float) -> int:
     """Put a row in its place among the `count` best so far; the last slot is for the one that drops out."""
     place = count
-    while place and (distance < distances[place - 1] or (distance == distances[place - 1] and row < rows[place - 1])):
+    while place and (apart < distances[place - 1] or (apart == distances[place - 1] and row < rows[place - 1])):
         rows[place], distances[place] = rows[place - 1], distances[place - 1]
         place -= 1
-    rows[place], distances[place] = row, distance
+    rows[place], distances[place] = row, apart
     return min(count + 1, len(rows) - 1)
 
 
 @inline
-def _least(keys: Rows, block: int) -> int:
+def _least(keys: Rows, block: int) -> int32:
     least = int32(_SPENT)
     for place in range(min(_BLOCK, len(keys) - block * _BLOCK)):
         least = min(least, keys[uint32(block * _BLOCK) + uint32(place)])
@@ -129,28 +131,12 @@ def nearest(screen: Screen, queries: Rows, barred: Rows, depth: int) -> Rows:
                     break
                 row = block * _BLOCK + (key & (_BLOCK - 1))
                 keys[row] = _SPENT
-                count = _insert(rows, distances, count, row, _distance(X, weights, query, row))
+                count = insert(rows, distances, count, row, distance(X, weights, query, row))
                 minima[block] = _least(keys, block)
             else:  # the bounds rule out too little
                 for row in range(pool):
                     if keys[row] < _SPENT:
-                        count = _insert(rows, distances, count, row, _distance(X, weights, query, row))
+                        count = insert(rows, distances, count, row, distance(X, weights, query, row))
             for place in range(depth):
                 found[first + slot, place] = rows[place] if place < count else -1
-    return found
-
-
-@kernel
-def rank_candidates(X: Floats, weights: Floats, queries: Rows, candidates: Rows, limits: Floats) -> Rows:
-    """Like `nearest`, from `candidates` (queries, depth) that include every row nearer than the query's limit."""
-    depth = candidates.shape[1]
-    found, rows, distances = np.empty(candidates.shape, int32), np.empty(depth + 1, int32), np.empty(depth + 1)
-    for slot, query in enumerate(queries):
-        count = np.int64(0)
-        for row in candidates[slot]:
-            distance = _distance(X, weights, query, row)
-            if distance < limits[slot]:
-                count = _insert(rows, distances, count, row, distance)
-        for place in range(depth):
-            found[slot, place] = rows[place] if place < count else -1
     return found

@@ -171,15 +171,16 @@ def assert_knn_matches_a_stable_sort(learner, case):
 def test_knn_takes_the_lowest_of_the_nearest_rows(quirk, tree, k, monkeypatch):
     if tree:
         monkeypatch.setattr(knn, "_TREE_ROWS", 0)
-    for case in cases(quirk, (0, 2, 5), trials=2):
+    for case in [*cases(quirk, (0, 2, 5), trials=2), make_case(k, 0, quirk, n_splits=1)]:
         weights = [0.0, 3.0, 0.1, 1.0] if k == 5 and quirk != "wide" else None
         assert_knn_matches_a_stable_sort(Knn(n_neighbors=k, feature_weights=weights, weight_power=2), case)
 
 
 @pytest.mark.parametrize("quirk", ["plain", "few_values", "held_outlier"])
 @pytest.mark.parametrize("scale", [1e-30, 1.0, 1e30])
-def test_knn_across_blocks_of_rows(quirk, scale):
-    case = make_case(4, 0, quirk, n=1100, n_features=3, trials=1)
+@pytest.mark.parametrize("n_features", [1, 3], ids=["k-d tree", "blocks of keys"])
+def test_knn_on_many_rows(quirk, scale, n_features):
+    case = make_case(4, 0, quirk, n=1100, n_features=n_features, trials=1)
     case.data.X[:] *= scale
     assert_knn_matches_a_stable_sort(Knn(), case)
 
