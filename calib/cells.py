@@ -1,5 +1,8 @@
 """What the cells of a table mean: which are missing, and which columns of text are numbers or flags."""
 
+import unicodedata
+from collections import Counter
+
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -82,6 +85,21 @@ def first_non_number(column: pa.ChunkedArray) -> tuple[int, str] | None:
         return None
     row = strays[0].as_py()
     return row, column[row].as_py()
+
+
+def refuse_respelt(columns: list[pa.ChunkedArray]) -> None:
+    """Refuse a class that occurs once or twice, and differs from a common one only in case, width or a full stop."""
+    counts: Counter[str] = Counter()
+    for column in columns:
+        if column.type == pa.string():
+            counts.update(
+                {entry["values"]: entry["counts"] for entry in pc.value_counts(column.drop_null()).to_pylist()}
+            )
+    usual: dict[str, str] = {}
+    for text, count in counts.most_common():
+        common = usual.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+        if count <= 2 and counts[common] > 2 * count:
+            raise InputError(f"the class {text!r} looks like another spelling of {common!r}; spell them alike")
 
 
 def with_types(table: pa.Table, semicolons: bool) -> pa.Table:

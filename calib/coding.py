@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from calib.cells import first_non_number
+from calib.cells import first_non_number, refuse_respelt, tidy
 from calib.errors import InputError, unknown
 from calib.tables import UNNAMED, find_name
 
@@ -31,7 +31,7 @@ class CodedTable:
 
 
 def code_table(table: pa.Table, label: str, task: str | None = None) -> CodedTable:
-    """Split a table from `read_table` into numeric features and a label.
+    """Split an Arrow table into numeric features and a label.
 
     Empty numeric cells take the column's median. A text column becomes one 0/1 feature per value, or a single one
     if it has two values. Row numbers without a name, and text that is different in most rows, are left out.
@@ -52,10 +52,12 @@ def code_table(table: pa.Table, label: str, task: str | None = None) -> CodedTab
     if task is not None and task not in TASKS:
         raise unknown("task", task, TASKS)
     label = find_name(label, table.column_names, "label")
+    table = pa.Table.from_arrays([tidy(column) for column in table.columns], names=table.column_names)
     for name, column in zip(table.column_names, table.columns, strict=True):
         _check_cells(name, column)
     notes: list[str] = []
     table = _labelled_rows(table, label, notes)
+    refuse_respelt([table[label]])
     y, classes = _code_label(table[label], label, task, notes)
 
     features: list[tuple[str, NDArray[Any]]] = []

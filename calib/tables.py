@@ -71,22 +71,36 @@ def _read_parquet(content: bytes) -> pa.Table:
 
 
 def _decode(content: bytes) -> str:
-    from charset_normalizer import from_bytes
+    from chardet import detect
 
     # With more candidates, the few accents in a file of numbers are taken for other alphabets.
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=float("inf")).best()
-    if match is None or "\0" in str(match):
-        raise InputError("this is not Parquet, or text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8")
-    return unicodedata.normalize("NFC", str(match))
+    candidates = ["utf-8", "utf-8-sig", "utf-16", "cp1252"]
+    encoding = detect(content, max_bytes=len(content) + 1, include_encodings=candidates)["encoding"]
+    try:
+        return unicodedata.normalize("NFC", content.decode(encoding or "binary").replace("\0", ""))
+    except (UnicodeError, LookupError):
+        raise InputError(
+            "this is not Parquet, or text in UTF-8, UTF-16 or Windows-1252; save it as UTF-8 CSV"
+        ) from None
+
+
+def _dialect(text: str) -> tuple[str, str, str | None]:
+    """The delimiter, the quote and the escape character."""
+    import clevercsv
+
+    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), 25))
+    try:
+        found = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample.strip() else None
+    except clevercsv.Error as error:
+        raise InputError(f"this cannot be read as CSV: {error}") from None
+    delimiter = (found and found.delimiter) or ","
+    return (
+        (delimiter, "'", "\\") if found and found.quotechar == "'" else (delimiter, '"', None)
+    )  # Weka's, or the usual
 
 
 def _read_text(text: str) -> pa.Table:
-    from clevercsv import Detector
-
-    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), 25))
-    dialect = Detector().detect(sample, delimiters=",;\t|") if sample.strip() else None
-    delimiter = (dialect and dialect.delimiter) or ","
-    quote, escape = ("'", "\\") if dialect and dialect.quotechar == "'" else ('"', None)  # Weka's, or the usual
+    delimiter, quote, escape = _dialect(text)
     if f"{delimiter} {quote}" in text:  # PyArrow sees a quote only at the very start of a cell
         text = text.replace(f"{delimiter} {quote}", delimiter + quote)
 
@@ -97,22 +111,29 @@ def _read_text(text: str) -> pa.Table:
     if not head:
         raise InputError("the file is empty")
     rows = [row for row, _, _ in head]
-    top = _header_row(rows)
+    top = _header_row(rows, [line for _, _, line in head])
     names, start, line = head[top]
     if top + 1 == len(rows) and not text[start:].strip():
         return pa.table({})
     width = mode(len(row) for row in rows[top + 1 :] or [names])
     if any(names[width:]):
         width = len(names)
-    names = (names + [""] * width)[:width]
+    if len(names) == width - 1 and text[start:].startswith(quote) and rows[-1][-1]:
+        names = ["", *names]  # R's write.table gives the row names no heading
 
     def parse(as_text: bool) -> list[pa.ChunkedArray]:
         return _parse(text[start:].encode(), width, line, (delimiter, quote, escape), as_text)
 
     columns = parse(as_text=False)
-    if any(decimal_marks(column) == {","} for column in columns):  # then 1.234 may not be what it seemed
+    # With commas in numbers, 1.234 may not be what it seemed, and the decimal mark is settled over all the columns.
+    if any(decimal_marks(column) and pc.any(pc.match_substring(column, ",")).as_py() for column in columns):
         columns = parse(as_text=True)
-    return with_types(_without_filler(_named(columns, names)), semicolons=delimiter == ";")
+    if any(column.null_count < len(column) for column in columns[len(names) :]):
+        raise InputError(
+            f"the header has {len(names)} cells and the rows have {width}; name every column, and put quotes around "
+            f"a cell that holds {delimiter!r}"
+        )
+    return with_types(_without_filler(_named(columns[: len(names)], names[:width])), semicolons=delimiter == ";")
 
 
 def _is_remark(line: str, delimiter: str) -> bool:
@@ -120,15 +141,26 @@ def _is_remark(line: str, delimiter: str) -> bool:
     return not line.strip(f' \t"{delimiter}') or line.startswith(("```", "sep="))
 
 
-def _header_row(rows: list[list[str]]) -> int:
+def _header_row(rows: list[list[str]], lines: list[int]) -> int:
     """The row that names the columns. Titles are too short for it, or have a better row of names below them."""
     width = max(map(len, rows))
     used = [i for i in range(width) if 2 * sum(i < len(row) and row[i] != "" for row in rows[-20:]) > len(rows[-20:])]
-    # The first column may be an index without a name.
-    full = [n for n, row in enumerate(rows) if all(i < len(row) and row[i] for i in used[1:])] or [0]
-    wordy = list(takewhile(lambda n: not any(_NUMBER.fullmatch(c) or (c and c in MISSING) for c in rows[n]), full))
+
+    def is_wordy(row: list[str]) -> bool:
+        return not any(_NUMBER.fullmatch(cell) or (cell and cell in MISSING) for cell in row)
+
+    def is_full(row: list[str]) -> bool:  # one column may be an index without a name
+        gaps = [i for i in used if i >= len(row) or not row[i]]
+        return gaps in ([], used[:1]) or (len(gaps) == 1 and len(used) > 2 and is_wordy(row))
+
+    def merit(n: int) -> tuple[int, bool]:
+        set_apart = rows[n][0].startswith("#") or lines[n + 1] > lines[n] + 1
+        return len(set(rows[n]) - {""}), not set_apart
+
+    full = [n for n, row in enumerate(rows) if is_full(row)] or [0]
+    wordy = list(takewhile(lambda n: is_wordy(rows[n]), full))
     if 0 < len(wordy) <= 3 and len(wordy) < len(full):
-        return max(reversed(wordy), key=lambda n: len(set(rows[n]) - {""}))
+        return max(wordy, key=merit)
     names = rows[full[0]]
     numbers = [name for name in names if _NUMBER.fullmatch(name)]
     if len(numbers) == len(names) and names != [str(i) for i in range(len(names))]:

@@ -67,10 +67,11 @@ def apply_test(path: str | PathLike[str], request: Request) -> Outcome:
         results = function(scores, baseline=baseline, correction=request.correction, **options)
     elif len(models) > 1:
         results = pairwise(scores, function, baseline=baseline, correction=request.correction, **options)
-    elif "null" in test.flags:
+    elif "null" in test.flags and request.a is not None:
         results = function(scores[models[0]], **options)
     else:
-        raise InputError(f"{request.test} needs two models, and has only {models[0]!r}; give --a and --b")
+        alone = ", or with --a alone gives an interval for one score" * ("null" in test.flags)
+        raise InputError(f"the only model is {models[0]!r}; {request.test} compares two" + alone)
     return Outcome(request, design, metric, lower_is_better, results, notes)
 
 

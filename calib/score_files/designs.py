@@ -140,6 +140,8 @@ def _halvings(paired: PairedScores, request: Request) -> Design:
     if stored not in (None, 2) or request.k not in (None, 2) or len(paired) % 2 or (five and len(paired) != 10):
         found = f"{len(paired)} rows" + (f", {k} in each repeat" if (k := stored or request.k) else "")
         raise InputError(f"{request.test} needs {'5 ' * five}repeats of 2 rows each; the file has {found}")
+    if stored is None and len(keys := paired.file.columns("repeat", "fold", "id")) > 1:
+        raise InputError(f"the keys {keys} do not say which rows share a halving; name them repeat and fold")
     sizes = _sizes(paired, request)
     scope = _trained_on(sizes, "the training folds of half the rows" if request.test == "sharp" else "half the rows")
     return Design(_shaped(paired, -1, 2), f"{len(paired) // 2} halvings", scope, {}, sizes.get("n_train"))
@@ -175,6 +177,8 @@ def _examples(paired: PairedScores, request: Request) -> Design:
                 raise InputError(f"column {name!r} differs between seeds; an example needs one value")
             options[option] = by_seed[0]
     basis = f"{size:,} examples"
+    if "y_true" in options:
+        basis = f"predictions of {paired.file.columns('truth')[0]!r} for {basis}"
     if "groups" in options:
         basis += f" in {len(set(options['groups'].tolist())):,} groups"
     if seeds > 1:

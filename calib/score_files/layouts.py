@@ -14,8 +14,9 @@ from numpy.typing import NDArray
 from calib.cells import first_non_number
 from calib.errors import InputError
 from calib.score_files.columns import as_arrow, distinct, rows_where
-from calib.score_files.names import KEY_ROLES, listed, role_of, words
+from calib.score_files.names import listed, words
 from calib.score_files.request import Request
+from calib.score_files.roles import column_roles, with_role
 from calib.tables import find_name, plain_name
 
 _SPLIT_COLUMN = re.compile(r"(?:split|fold)[\s_-]?(\d+)(?:[\s_-]test[\s_-](.+))?", re.IGNORECASE)
@@ -34,13 +35,14 @@ class ScoreFile:
 
     def columns(self, *roles: str) -> list[str]:
         """The columns with these roles, in the order of the roles."""
-        return [column for role in roles for column, its_role in self.roles.items() if its_role == role]
+        return with_role(self.roles, *roles)
 
 
 def recognise(table: pa.Table, request: Request, per_example: bool, across_datasets: bool) -> ScoreFile:
     """Tell the layout from the names of the columns."""
-    roles = _roles(table, request, per_example)
-    datasets = [column for column, role in roles.items() if role == "dataset"]
+    table = _split_caret_keys(table)
+    roles = column_roles(table, request, per_example)
+    datasets = with_role(roles, "dataset")
     if request.dataset is not None and not datasets:
         raise InputError(f"--dataset = {request.dataset!r}, but the file has no column named dataset")
     if datasets and (request.dataset is not None or not across_datasets):
@@ -52,8 +54,8 @@ def recognise(table: pa.Table, request: Request, per_example: bool, across_datas
     if len(splits) > 1:
         return _row_per_model(table, roles, splits, request)
     table, metric = _one_metric(table, roles, request)
-    model = next((column for column, role in roles.items() if role == "model"), None)
-    if model is None:
+    model = max(with_role(roles, "model"), key=lambda column: len(pc.unique(table[column])), default=None)
+    if model is None or (len(pc.unique(table[model])) == 1 and len(_free_columns(table, roles)) > 1):
         return _column_per_model(table, roles, metric, request)
     named_column = metric is None and "truth" not in roles.values()
     scores = _score_column(table, roles, request.metric if named_column else None)
@@ -61,24 +63,15 @@ def recognise(table: pa.Table, request: Request, per_example: bool, across_datas
     return _long(table, roles, dict.fromkeys(names, ()), codes, scores, metric or scores)
 
 
-def _roles(table: pa.Table, request: Request, per_example: bool) -> dict[str, str]:
-    names = table.column_names
-    roles = {name: role for name in names if (role := role_of(name))}
-    if "id2" in map(plain_name, names):  # tidymodels numbers the repeats in id and the folds in id2
-        roles |= {name: "repeat" for name in names if plain_name(name) == "id"}
-    if per_example and len(names) - len(roles) > 2 and "truth" not in roles.values():
-        roles |= {name: "truth" for name in names if plain_name(name) == "y"}
-    if request.y_true is not None:
-        roles = {name: "unused" if role == "truth" else role for name, role in roles.items()}
-    for name in (request.a, request.b, request.baseline, *request.models):
-        if name is not None and roles.get(name) != "model":
-            roles.pop(name, None)
-    for flag, role, given in [("--y-true", "truth", [request.y_true]), ("--groups", "group", [request.groups])]:
-        roles |= {find_name(name, names, flag): role for name in given if name is not None}
-    roles |= {
-        column: "id" for key in request.keys if roles.get(column := find_name(key, names, "--key")) not in KEY_ROLES
-    }
-    return {name: role for name, role in roles.items() if table[name].null_count < table.num_rows or role == "truth"}
+def _split_caret_keys(table: pa.Table) -> pa.Table:
+    """caret names a split Fold1.Rep2, which holds two keys."""
+    for name in table.column_names:
+        if plain_name(name) == "resample" and table[name].type == pa.string():
+            parts = pc.extract_regex(table[name], r"^Fold(?P<fold>\d+)\.Rep(?P<repeat>\d+)$")
+            if not parts.null_count and not {"fold", "repeat"} & set(table.column_names):
+                folds, repeats = parts.flatten()
+                return table.drop_columns(name).append_column("repeat", repeats).append_column("fold", folds)
+    return table
 
 
 def _text(column: pa.ChunkedArray, name: str) -> tuple[list[str], NDArray[np.intp]]:
@@ -99,8 +92,8 @@ def _choose_rows(table: pa.Table, column: str, wanted: str | None, flag: str) ->
 
 
 def _one_metric(table: pa.Table, roles: dict[str, str], request: Request) -> tuple[pa.Table, str | None]:
-    column = next((column for column, role in roles.items() if role == "metric"), None)
-    return (table, None) if column is None else _choose_rows(table, column, request.metric, "--metric")
+    columns = with_role(roles, "metric")
+    return _choose_rows(table, columns[0], request.metric, "--metric") if columns else (table, None)
 
 
 def _holds_numbers(column: pa.ChunkedArray) -> bool:
@@ -110,12 +103,19 @@ def _holds_numbers(column: pa.ChunkedArray) -> bool:
 
 def _free_columns(table: pa.Table, roles: dict[str, str]) -> list[str]:
     """The columns that may hold scores or predictions."""
-    truth = next((table[column] for column, role in roles.items() if role == "truth"), None)
+    truth = next((table[column] for column in with_role(roles, "truth")), None)
     free = [name for name in table.column_names if name not in roles]
     if truth is None or truth.type != pa.string():
         return [name for name in free if _holds_numbers(table[name])]
     classes = pc.unique(truth)
     return [name for name in free if _holds_numbers(table[name]) or pc.any(pc.is_in(table[name], classes)).as_py()]
+
+
+def _no_scores(table: pa.Table) -> InputError:
+    return InputError(
+        f"none of the columns {', '.join(listed(table.column_names))} holds scores, or predictions of a column of "
+        "true values; for predictions, give --y-true"
+    )
 
 
 def _score_column(table: pa.Table, roles: dict[str, str], wanted: str | None) -> str:
@@ -126,7 +126,7 @@ def _score_column(table: pa.Table, roles: dict[str, str], wanted: str | None) ->
     if len(free) == 1 or (len(plainly) == 1 and {"metric", "truth"} & set(roles.values())):
         return (plainly or free)[0]
     if not free:
-        raise InputError(f"none of the columns {', '.join(listed(table.column_names))} holds scores")
+        raise _no_scores(table)
     raise InputError(f"several columns could hold the scores; give --metric with one of: {', '.join(listed(free))}")
 
 
@@ -139,7 +139,7 @@ def _column_per_model(table: pa.Table, roles: dict[str, str], metric: str | None
         models = [name for name in models if words(request.metric) <= words(name)] or models
         metric = request.metric
     if not models:
-        raise InputError(f"none of the columns {', '.join(listed(table.column_names))} holds scores")
+        raise _no_scores(table)
     return ScoreFile(dict.fromkeys(models, ()), lambda model: (table, table[model]), roles, metric, True)
 
 

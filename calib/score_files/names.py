@@ -1,27 +1,11 @@
-"""What the names in a score file say: the role of a column, the direction of a metric, the model that is meant."""
+"""What the names in a score file say: the direction of a metric, and the model that is meant."""
 
 import re
 from collections.abc import Mapping, Sequence
 
 from calib.errors import InputError, unknown
-from calib.tables import UNNAMED, plain_name
+from calib.tables import plain_name
 
-# Keys come first, in the order in which they sort the rows.
-ROLES = {
-    "dataset": "dataset datasetname datasetid keydataset task taskid problem",
-    "repeat": "repeat repeats repeatid rep repetition replicate replication run keyrun halving seed",
-    "fold": "fold foldid keyfold cvfold split splitid half resample iteration iter id2",
-    "example": "example exampleid instance instanceid item itemid row rowid sample sampleid",
-    "id": "id index",
-    "model": "model modelname modelid learner learnerid algorithm classifier estimator method system scheme wflowid",
-    "metric": "metric measure",
-    "n_train": "ntrain trainsize numberoftraininginstances",
-    "n_test": "ntest testsize numberoftestinginstances",
-    "truth": "ytrue true truth truelabel groundtruth label target actual gold",
-    "group": "group groups groupid cluster patient patientid subject subjectid",
-}
-KEY_ROLES = ("dataset", "repeat", "fold", "example", "id")
-_ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
 _LOSSES = {
     "error",
     "err",
@@ -37,11 +21,6 @@ _LOSSES = {
     "false",
     "time",
 }
-
-
-def role_of(column: str) -> str | None:
-    """The role that a column's name gives it, or None for a column that may hold scores."""
-    return "index" if column.startswith(UNNAMED) else _ROLE_OF.get(plain_name(column).lstrip("."))
 
 
 def words(name: str) -> set[str]:

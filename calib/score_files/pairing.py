@@ -8,11 +8,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from calib.cells import first_non_number
+from calib.cells import first_non_number, refuse_respelt
 from calib.errors import InputError
 from calib.score_files.columns import as_arrow, as_numpy, distinct
 from calib.score_files.layouts import ScoreFile
-from calib.score_files.names import KEY_ROLES, natural_order
+from calib.score_files.names import natural_order
+from calib.score_files.roles import KEY_ROLES
 
 
 @dataclass(frozen=True)
@@ -66,10 +67,13 @@ def pair(file: ScoreFile, models: list[str], per_example: bool) -> PairedScores:
     rows = first.select(list(file.roles)).take(as_arrow(orders[models[0]])) if file.roles else first
     for model, (own, _) in found.items():
         for name in file.columns("truth", "group", "n_train", "n_test"):
+            _filled(own[name], f"column {name!r}", own, keys)
             if not own[name].take(as_arrow(orders[model])).equals(rows[name]):
                 raise InputError(
                     f"column {name!r} differs between {models[0]!r} and {model!r}; they need the same rows"
                 )
+    if predictions:
+        refuse_respelt([*(rows[name] for name in file.columns("truth")), *(scores for _, scores in found.values())])
     return PairedScores(values, rows, file)
 
 
@@ -93,9 +97,7 @@ def _key_codes(rows: pa.Table, keys: list[str]) -> NDArray[np.intp]:
     for key in keys:
         column = rows[key]
         if column.null_count:
-            raise InputError(
-                f"key {key!r} is missing at {_place(rows, keys, pc.index(column.is_null(), True).as_py())}"
-            )
+            raise InputError(f"the key {key!r} is empty in {column.null_count} of the rows; every row needs it")
         if column.type == pa.string():
             values, positions = distinct(column)
             ranks = np.argsort(sorted(range(len(values)), key=lambda i: (natural_order(values[i]), values[i])))[

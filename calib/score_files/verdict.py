@@ -119,8 +119,8 @@ def _no_spread(result: TestResult) -> str:
 
 def _one_model(result: TestResult, outcome: Outcome) -> str:
     level, model = outcome.request.level, next(iter(outcome.design.scores))
-    claim = _hypothesis(result, "this") + _judgement(result.pvalue, level)
-    return f"{model!r} scores {_number(result.estimate)} ({_interval(result, level)}); {claim}.{_no_spread(result)}"
+    claim = "" if outcome.request.null is None else f"; {_hypothesis(result, 'this')}{_judgement(result.pvalue, level)}"
+    return f"{model!r} scores {_number(result.estimate)} ({_interval(result, level)}){claim}.{_no_spread(result)}"
 
 
 def _pair(pair: PairResult, outcome: Outcome, several: bool) -> str:

@@ -16,7 +16,9 @@ LARGEST_SCORE = 1e100  # squares of scores, and their sums, must stay finite
 def as_scores(values: ArrayLike, key: str) -> NDArray[Any]:
     """A list, array, or pandas or Arrow column as a numeric array, without a copy where it already is one."""
     try:
-        scores = np.asarray(values.filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values)
+        scores = np.asarray(
+            values.astype(np.float64).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+        )
         if scores.dtype.kind in "OUST":
             scores = scores.astype(np.float64)
     except (TypeError, ValueError) as error:
