@@ -49,6 +49,7 @@ def _plain_digits(text: pa.ChunkedArray) -> pa.ChunkedArray:
         text = pc.replace_substring(pc.utf8_normalize(text, "NFKC"), "\N{MINUS SIGN}", "-")
     if _all_match(text, "%$"):
         text = pc.utf8_rtrim(text, "% ")
+    text = pc.replace_substring_regex(text, r"^(?:\((\d[\d., ]*)\)|(\d[\d., ]*)-)$", r"-\1\2")  # accountants' negatives
     return _null_where(text, pc.match_substring_regex(text, _MISSING))
 
 
@@ -87,8 +88,8 @@ def first_non_number(column: pa.ChunkedArray) -> tuple[int, str] | None:
     return row, column[row].as_py()
 
 
-def refuse_respelt(columns: list[pa.ChunkedArray]) -> None:
-    """Refuse a class that occurs once or twice, and differs from a common one only in case, width or a full stop."""
+def respellings(columns: list[pa.ChunkedArray]) -> dict[str, str]:
+    """Each text that occurs once or twice and differs from a common one only in case, width or a full stop."""
     counts: Counter[str] = Counter()
     for column in columns:
         if column.type == pa.string():
@@ -96,10 +97,18 @@ def refuse_respelt(columns: list[pa.ChunkedArray]) -> None:
                 {entry["values"]: entry["counts"] for entry in pc.value_counts(column.drop_null()).to_pylist()}
             )
     usual: dict[str, str] = {}
+    strays = {}
     for text, count in counts.most_common():
         common = usual.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
         if count <= 2 and counts[common] > 2 * count:
-            raise InputError(f"the class {text!r} looks like another spelling of {common!r}; spell them alike")
+            strays[text] = common
+    return strays
+
+
+def refuse_respelt(columns: list[pa.ChunkedArray]) -> None:
+    """Refuse such a text among classes, where a guess would change what counts as right."""
+    for text, common in respellings(columns).items():
+        raise InputError(f"the class {text!r} looks like another spelling of {common!r}; spell them alike")
 
 
 def with_types(table: pa.Table, semicolons: bool) -> pa.Table:

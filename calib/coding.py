@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from calib.cells import first_non_number, refuse_respelt, tidy
+from calib.cells import first_non_number, refuse_respelt, respellings, tidy
 from calib.errors import InputError, unknown
 from calib.tables import UNNAMED, find_name
 
@@ -154,10 +154,13 @@ def _code_feature(name: str, column: pa.ChunkedArray) -> tuple[list[tuple[str, N
         filled = np.where(np.isnan(values), np.nanmedian(values), values)
         return [(name, filled)], "Empty cells were filled once with the column's median, without the label"
 
-    levels, codes = _levels(column)
-    if len(levels) > max(2, len(column) / 2):
+    if len(pc.unique(column)) > max(2, len(column) / 2):
         return [], "Columns that identify rows were left out"
     remark = "Text was coded once as 0/1 features, without the label"
+    if strays := respellings([column]):
+        column = pa.chunked_array([[strays.get(text, text) for text in column.to_pylist()]])
+        remark += ", with stray spellings merged"
+    levels, codes = _levels(column)
     kept = np.arange(1 if len(levels) == 2 else 0, len(levels))
     if len(levels) > MOST_LEVELS:
         kept = np.sort(np.argsort(-np.bincount(codes), kind="stable")[:MOST_LEVELS])

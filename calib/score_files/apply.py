@@ -156,6 +156,10 @@ def _score_predictions(
     if request.test in _RIGHT_OR_WRONG:
         return predictions, options
     truth, positive = options["y_true"], None
+    if METRICS[metric].needs_probabilities or not METRICS[metric].for_classes:
+        numeric = [*predictions.values()] if METRICS[metric].for_classes else [*predictions.values(), truth]
+        if text := [values[0].item() for values in numeric if values.dtype.kind == "U"]:
+            raise InputError(f"--metric = {metric!r} needs numbers, and the file has classes such as {text[0]!r}")
     if request.pos_label is not None:
         classes = {str(label).removesuffix(".0"): label for label in sorted(set(truth.tolist()))}
         positive = classes[find_name(request.pos_label, list(classes), "--pos-label")]

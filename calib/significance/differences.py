@@ -17,7 +17,7 @@ def as_scores(values: ArrayLike, key: str) -> NDArray[Any]:
     """A list, array, or pandas or Arrow column as a numeric array, without a copy where it already is one."""
     try:
         scores = np.asarray(
-            values.astype(np.float64).filled(np.nan) if isinstance(values, np.ma.MaskedArray) else values
+            np.ma.filled(values.astype(np.float64), np.nan) if isinstance(values, np.ma.MaskedArray) else values
         )
         if scores.dtype.kind in "OUST":
             scores = scores.astype(np.float64)

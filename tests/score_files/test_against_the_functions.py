@@ -313,6 +313,7 @@ REFUSALS = [
     ({"y_true": A, "a": A, "b": B}, "paired_bootstrap", "give --metric"),
     ({"y_true": A, "a": A, "b": B}, "holdout_z --metric rmse", "use one of"),
     ({"y_true": list("xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "permutation --metric f1", "give --pos-label"),
+    ({"y_true": list("xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "holdout_z --metric mse", "needs numbers"),
     ({"y_true": list("Xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "mcnemar", "another spelling"),
 ]
 

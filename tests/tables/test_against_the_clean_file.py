@@ -30,6 +30,8 @@ SAVED = {
     "thousands points": EUROPEAN.replace("1200", "1.200").replace("15000", "15.000"),
     "thousands spaces": EUROPEAN.replace("1200", "1\N{NO-BREAK SPACE}200"),
     "thousands commas": CLEAN.replace("1200.5", '"1,200.5"'),
+    "negatives in brackets": CLEAN.replace("-0.125", "(0.125)"),
+    "trailing minus": EUROPEAN.replace("-0,125", "0,125-"),
     "minus sign": CLEAN.replace("-", "\N{MINUS SIGN}"),
     "decomposed accents": CLEAN.replace("ê", "e\N{COMBINING CIRCUMFLEX ACCENT}"),
     "spaces": CLEAN.replace(",", " , ").replace("\n", " \n"),

@@ -35,6 +35,12 @@ def test_a_data_frame_is_coded_like_a_file():
     np.testing.assert_array_equal(code_table(pa.table(frame), "ill").X, code_table(pa.table(TABLE), "ill").X)
 
 
+def test_a_stray_spelling_joins_the_common_one():
+    coded = code_table(pa.table({"side": ["left"] * 3 + ["right"] * 4 + ["LEFT"], "y": [0, 1] * 4}), "y")
+    assert coded.X.ravel().tolist() == [0, 0, 0, 1, 1, 1, 1, 0]
+    assert "stray spellings" in coded.notes[0]
+
+
 def test_only_common_values_get_a_feature():
     towns = [f"t{i}" for i in range(200) for _ in range(5 if i >= 150 else 2)]
     coded = code_table(pa.table({"town": towns, "y": np.arange(len(towns)) % 2}), "y")
