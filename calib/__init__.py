@@ -8,12 +8,15 @@ from typing import Any
 
 _MODULES = {
     "bootstrap.paired": ["paired_bootstrap", "permutation"],
+    "comparing.compare": ["compare"],
+    "comparing.result": ["Comparison"],
     "engine.forecast": ["Forecast", "forecast"],
     "engine.run": ["run"],
     "engine.simulate": ["ScoreBlock", "simulate"],
-    "rates": ["Rate", "rate"],
+    "rates": ["Rate", "pvalues_at_truth", "rate"],
     "result": ["Result", "load"],
     "study": ["Study"],
+    "tables": ["read_table"],
     "errors": ["InputError", "UserCodeError"],
     "significance.bayesian": ["bayesian_t"],
     "significance.extra_splits": ["conservative_z", "corrected_pseudo_bootstrap", "pseudo_bootstrap"],

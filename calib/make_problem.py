@@ -51,7 +51,7 @@ def _problem(keys: dict[str, Any], shelf: TableShelf, seed: int) -> Problem:
     if metric_name is not None and not (isinstance(metric_name, str) and metric_name in METRICS):
         raise unknown("metric", metric_name, METRICS)
     learners: dict[str, Learner] = {role: make_learner(keys[role], f"{role}.") for role in ("a", "b") if role in keys}
-    source = _source(keys, shelf, seed, _kind(METRICS.get(metric_name or ""), learners))
+    source = _source(keys, shelf, seed, label_kind(METRICS.get(metric_name or ""), learners))
     source.check(n)
     limits.enforce("n x features", n * source.task.n_features, limits.VALUES)
 
@@ -61,7 +61,7 @@ def _problem(keys: dict[str, Any], shelf: TableShelf, seed: int) -> Problem:
         raise InputError(f"{role} = {keys[role]!r}: the source dietterich takes no learners; leave out a and b")
     if not is_simulated and "a" not in learners:
         raise InputError("a is missing; name a learner, such as a = 'tree'")
-    metric = _metric(metric_name, source.task, is_simulated)
+    metric = choose_metric(metric_name, source.task, is_simulated)
     if metric.name == "auc":
         learners = {role: learner.for_ranking() for role, learner in learners.items()}
     name = keys.get(
@@ -78,7 +78,7 @@ def _short_name(learner: Learner) -> str:
     return learner.label().partition("(")[0]
 
 
-def _kind(metric: Metric | None, learners: dict[str, Learner]) -> Kind | None:
+def label_kind(metric: Metric | None, learners: dict[str, Learner]) -> Kind | None:
     """Whether the metric, or else a learner, settles that a label is a class or a number."""
     for wants_classes in (metric and metric.for_classes, *(learner.for_classes for learner in learners.values())):
         if wants_classes is not None:
@@ -109,7 +109,7 @@ def _source(keys: dict[str, Any], shelf: TableShelf, seed: int, kind: Kind | Non
     return source
 
 
-def _metric(name: str | None, task: Task, is_simulated: bool) -> Metric:
+def choose_metric(name: str | None, task: Task, is_simulated: bool) -> Metric:
     def suits(metric: Metric) -> bool:
         if is_simulated:
             return metric.right_or_wrong

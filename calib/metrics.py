@@ -3,6 +3,7 @@
 Kernels load on first use, so that importing this module does not import Numba.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -30,6 +31,7 @@ class Metric:
     right_or_wrong: bool = False
     binary_only: bool = False  # class 1 is the positive one
     loss: str | None = None  # what is averaged over rows, perhaps under a root; a key of `calib_kernels.losses.LOSSES`
+    function: Callable[..., float] | None = None  # of the labels and the predictions, if the metric is not built in
 
     def score(self, predictions: Floats, data: Datasets, splits: Splits) -> tuple[Floats, Flags]:
         """Score each split.

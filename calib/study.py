@@ -165,7 +165,8 @@ class Study:
         self.identity["problem"].append(identity | {"quantity": list(problem.quantities)})
 
 
-def _checked_target(problem: Problem, design: Design, check_size: Callable[[int], None]) -> Target:
+def check_design(problem: Problem, design: Design, check_size: Callable[[int], None]) -> None:
+    """Raise `InputError` unless the design can run on the problem. `check_size` gets each training size."""
     design.check(problem.metric, one_learner=problem.quantities != ("difference",))
     if design.scheme.stratify and not (problem.source.task.n_classes and problem.fits_models):
         raise InputError("stratify = true needs a source with classes; leave it out")
@@ -175,6 +176,10 @@ def _checked_target(problem: Problem, design: Design, check_size: Callable[[int]
     for splitter in splitters:
         for size in splitter.sizes:
             check_size(size.n_train)
+
+
+def _checked_target(problem: Problem, design: Design, check_size: Callable[[int], None]) -> Target:
+    check_design(problem, design, check_size)
     target = target_of(problem, design)
     for size, _ in target:
         check_size(size.n_train)

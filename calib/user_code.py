@@ -4,7 +4,8 @@ import hashlib
 import inspect
 import pkgutil
 import runpy
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from types import CodeType
@@ -12,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from calib.errors import InputError
+from calib.errors import InputError, UserCodeError
 
 
 def find_function(key: str, given: Any, folder: Path) -> Callable[..., Any]:
@@ -27,6 +28,16 @@ def find_function(key: str, given: Any, folder: Path) -> Callable[..., Any]:
     if not callable(given):
         raise InputError(f"{key} = {given!r}: should be a function, 'package.module:name' or 'file.py:name'")
     return given
+
+
+@contextmanager
+def explained(failure: str, advice: str = "") -> Iterator[None]:
+    """Turn an exception in a user's code into one line that says where it happened, and why."""
+    try:
+        yield
+    except Exception as error:
+        cause = " ".join(f"{type(error).__name__}: {error}".split())
+        raise UserCodeError(f"{failure} ({cause}){advice}") from error
 
 
 def function_name(function: Any) -> str:

@@ -52,7 +52,7 @@ class _ResamplesExamples(Test):
         if metric.is_mean:
             keys["lower_is_better"] = metric.lower_is_better
         else:
-            keys |= {"y_true": given["y_true"], "metric": metric.name}
+            keys |= {"y_true": given["y_true"], "metric": metric.function or metric.name}
         if given["seeds"] > 1:
             keys["seeds"] = True
         groups = given["groups"] if self.resample_groups else None

@@ -39,6 +39,9 @@ class Test(Settings):
     def reads(self) -> str:
         return self.scores
 
+    def can_read(self, metric: Metric) -> bool:
+        return {"examples": metric.is_mean, "right or wrong": metric.right_or_wrong}.get(self.reads, True)
+
     def identity(self) -> dict[str, Any]:
         return {"test": self.label, **self.model_dump()}
 
@@ -76,13 +79,10 @@ class Design:
 
     def check(self, metric: Metric, one_learner: bool) -> None:
         """Raise `InputError` if the test cannot work on such scores."""
-        for reads, suits, need in (
-            ("examples", lambda other: other.is_mean, "a score per example"),
-            ("right or wrong", lambda other: other.right_or_wrong, "right and wrong answers"),
-        ):
-            if self.test.reads == reads and not suits(metric):
-                valid = ", ".join(name for name, other in METRICS.items() if suits(other))
-                raise InputError(f"metric = {metric.name!r}: {self.test.label} needs {need}; use one of: {valid}")
+        if not self.test.can_read(metric):
+            need = "a score per example" if self.test.reads == "examples" else "right and wrong answers"
+            valid = ", ".join(name for name, other in METRICS.items() if self.test.can_read(other))
+            raise InputError(f"metric = {metric.name!r}: {self.test.label} needs {need}; use one of: {valid}")
         if one_learner and self.test.tests_zero_only:
             raise InputError(f"quantity: {self.test.label} compares two learners; give b and use 'difference'")
 

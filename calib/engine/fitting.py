@@ -107,7 +107,7 @@ def _fit_chunk(problem: Problem, work: dict[Splitter, list[Request]], trials: Tr
             scores[_key(request)] = per_split.first(n_splits)
             if request.detail == "examples":
                 wanted = [np.ascontiguousarray(one[:, :n_splits]) for one in predictions]
-                examples = _examples(problem, sample, part_of(splits, np.s_[:, :n_splits]), wanted)
+                examples = example_scores(problem, sample, part_of(splits, np.s_[:, :n_splits]), wanted)
                 scores[_key(request)] = replace(scores[_key(request)], **examples)
     return Fits(scores)
 
@@ -120,7 +120,9 @@ def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: 
     return Scores(a, b, None if problem.metric.is_mean else undefined | undefined_b, n_train)
 
 
-def _examples(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> dict[str, np.ndarray]:
+def example_scores(
+    problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]
+) -> dict[str, np.ndarray]:
     def of_test_rows(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values[:, None], splits.test, axis=2)
 

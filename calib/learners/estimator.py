@@ -82,7 +82,7 @@ class Estimator(Learner):
         if not (self._ranks and hasattr(self.estimator, "decision_function")):
             raise InputError(f"{given} has no predict_proba; use a learner that has, or a metric such as error")
         if task.n_classes > 2 and any(
-            getattr(part, "decision_function_shape", None) == "ovo" for part in _parts(self.estimator)
+            getattr(part, "decision_function_shape", None) == "ovo" for part in nested_parts(self.estimator)
         ):
             raise InputError(f"{given} scores pairs of classes, not classes; use decision_function_shape = 'ovr'")
 
@@ -94,7 +94,7 @@ class Estimator(Learner):
 
         # Seeding a private template, whose clones inherit the seeds, spares each fit a slow `set_params`.
         template = copy.deepcopy(self.estimator)
-        unseeded = [part for part in _parts(template) if getattr(part, "random_state", 0) is None]
+        unseeded = [part for part in nested_parts(template) if getattr(part, "random_state", 0) is None]
         split_seeds = child_seeds(seeds, 0, splits.test.shape[1])
         states = (child_seeds(split_seeds.ravel(), 0, len(unseeded)) >> 33).reshape(*split_seeds.shape, len(unseeded))
         predictions = blank_predictions(data, splits, probabilities)
@@ -139,7 +139,7 @@ def _configured(source: Any, arguments: dict[str, Any], prefix: str) -> Any:
     return estimator
 
 
-def _parts(value: Any) -> Iterator[Any]:
+def nested_parts(value: Any) -> Iterator[Any]:
     """An estimator and everything nested in its arguments: steps, splitters, grids of candidates."""
     if isinstance(value, type):
         return
@@ -147,7 +147,7 @@ def _parts(value: Any) -> Iterator[Any]:
     inner = value.get_params(deep=False) if hasattr(value, "get_params") else value
     if isinstance(inner, dict | list | tuple):
         for each in inner.values() if isinstance(inner, dict) else inner:
-            yield from _parts(each)
+            yield from nested_parts(each)
 
 
 def _text(value: Any) -> str:

@@ -1,0 +1,237 @@
+"""`calib.compare`: resample the user's data as a test prescribes, fit both learners and apply the test."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from calib.comparing.data import Labels, count_rows, numeric_features, read_labels, shuffled, with_positive_last
+from calib.comparing.result import Comparison, only
+from calib.comparing.scoring import Contest
+from calib.designs import TESTS, make_designs
+from calib.designs.design import Design
+from calib.errors import InputError, unknown
+from calib.learners import make_learner
+from calib.learners.estimator import Estimator
+from calib.learners.learner import Learner
+from calib.make_problem import choose_metric, label_kind
+from calib.metrics import METRICS, Metric
+from calib.problem import Problem
+from calib.resampling.related import split_sample
+from calib.resampling.schemes import mean_size
+from calib.scores import Scores
+from calib.significance.result import from_standard_error
+from calib.study import check_design
+from calib.trials import Trials
+from calib.user_code import explained
+from calib_kernels.arrays import Splits
+
+# scikit-learn's scorers that are built-in metrics, but for the sign
+_TWINS = {
+    "accuracy": "accuracy",
+    "f1": "f1",
+    "f1_macro": "macro_f1",
+    "roc_auc": "auc",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
+    "neg_mean_squared_error": "mse",
+    "neg_mean_absolute_error": "mae",
+}
+
+
+def compare(
+    a: Any,
+    b: Any,
+    X: Any,
+    y: Any,
+    *,
+    test: Any = "corrected_t",
+    metric: str | None = None,
+    scoring: Any = None,
+    pos_label: Any = None,
+    groups: Any = None,
+    null: float = 0.0,
+    n_jobs: int | None = None,
+    rng: Any = None,
+    **keys: Any,
+) -> Comparison:
+    """Test whether one learner is better than another on your data.
+
+    Parameters
+    ----------
+    a, b : estimator, str or dict
+        Any scikit-learn estimator or pipeline, or a learner as in a study. With `b` None, the result is about the
+        score of `a`.
+    X, y
+        Arrays, lists, DataFrames or a sparse X. Estimators get their rows as they are; built-in learners need numbers.
+    test : str or callable
+        Any test of a study, your own too.
+    metric : str, optional
+        A built-in metric: by default "error" for classes and "mse" otherwise.
+    scoring : str or callable, optional
+        A scikit-learn scorer, in place of `metric`.
+    pos_label : optional
+        The positive class for F1. It is needed unless the labels are 0 and 1, or -1 and 1.
+    groups : array_like, optional
+        Each row's group. A group is never split between training and test rows, and is resampled whole.
+    null : float
+        The advantage of `a` under test.
+    n_jobs : int, optional
+        Processes for the estimators' fits, or -1 for all cores. The result is the same for any number.
+    rng : optional
+        Anything that `numpy.random.default_rng` takes. It fixes the splits and every `random_state` left unset.
+    **keys
+        The test's keys, as in a study: `k`, `test_fraction`, `repeats`, `stratify`, `alternative`, ...
+
+    Raises
+    ------
+    UserCodeError
+        If a fit fails or a score is not finite. No split is ever dropped.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> from sklearn.naive_bayes import GaussianNB
+    >>> from sklearn.neighbors import KNeighborsClassifier
+    >>> result = compare(GaussianNB(), KNeighborsClassifier(), *load_wine(return_X_y=True), k=15, rng=0)
+    >>> print(result.estimate > 0, result.pvalue < 0.01, result.scores_a.shape, result.n_train)
+    True True (15,) 142
+    """
+    design = _design(test, keys, null)
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs = {n_jobs!r}: should be a number of processes, or -1 for all cores")
+    try:
+        generator = np.random.default_rng(rng)
+    except (TypeError, ValueError):
+        raise InputError(f"rng = {rng!r}: should be a whole number, 0 or more, or a NumPy Generator") from None
+    n = count_rows(X, y, groups)
+    learners = {"a": make_learner(a, "a.")} | ({} if b is None else {"b": make_learner(b, "b.")})
+    estimators = {
+        role: one.estimator for role, one in learners.items() if isinstance(one, Estimator) and _is_plain(one)
+    }
+    numeric = [learners[role].label() for role in learners if role not in estimators]
+
+    metric, scorer = _metric_or_scorer(metric, scoring, design, numeric)
+    if scorer is None:
+        labels = read_labels(y, label_kind(METRICS.get(metric or ""), learners))
+    else:
+        labels = read_labels(y, label_kind(None, learners)) if design.scheme.stratify else Labels(np.zeros(n))
+    features = numeric_features(X, numeric[0]) if numeric else np.empty((n, 0))
+    if metric == "f1":
+        labels = with_positive_last(labels, METRICS[metric], pos_label)
+    elif pos_label is not None and metric != "auc":
+        raise InputError(f"pos_label = {pos_label!r} is for metric = 'f1'; a scorer takes its own, from make_scorer")
+    source, order = shuffled(features, labels, groups, generator)
+
+    measure = choose_metric(metric, source.task, False) if scorer is None else Metric("scoring", "", False, False)
+    if measure.name == "auc":
+        learners = {role: learner.for_ranking() for role, learner in learners.items()}
+    problem = Problem("", source, n, learners, measure, ("a" if b is None else "difference",))
+    check_design(problem, design, problem.check if scorer is None else lambda n_train: None)
+
+    fitter = None
+    if estimators:
+        from calib.comparing.estimators import Fitter
+
+        fitter = Fitter(X, y, order, n_jobs)
+    contest = Contest(problem, _OneTrial(int(generator.integers(2**63)), 0, 1), source.sample, estimators, fitter)
+    all_splits = _draw_splits(contest, design)
+    scores = []
+    for request, splits in zip(design.requests(n), all_splits, strict=True):
+        if scorer is None:
+            scores.append(contest.by_metric(request, splits, labels.classes))
+        else:
+            part, measure = contest.by_scorer(request, splits, scorer)
+            scores.append(part)
+    if scoring is not None and measure.lower_is_better:
+        scores, measure = [_negated(part) for part in scores], replace(measure, lower_is_better=False)
+    name = measure.name if scoring is None else getattr(scoring, "__name__", str(scoring))
+    return _tested(contest, design, scores, measure, null, metric=name, _splits=all_splits[0], _order=order)
+
+
+class _OneTrial(Trials):
+    @contextmanager
+    def blame(self, position: int, culprit: str) -> Iterator[None]:
+        with explained(f"{culprit} failed"):
+            yield
+
+
+def _design(test: Any, keys: dict[str, Any], null: float) -> Design:
+    if isinstance(test, str) and ":" not in test and test not in TESTS and "function" not in keys:
+        raise unknown("test", test, TESTS)
+    design, *others = make_designs(keys | {"name": test})
+    if others:
+        raise InputError(f"compare runs one test, and these keys sweep {len(others) + 1}; use no lists")
+    if np.ndim(from_standard_error(0, 1, null=null).null) or (null and design.test.tests_zero_only):
+        valid = f"{design.test.label} tests only 0" if design.test.tests_zero_only else "should be one number"
+        raise InputError(f"null = {null!r}: {valid}")
+    return design
+
+
+def _is_plain(learner: Learner) -> bool:
+    """Chosen columns and damage are the engine's own, and work on numbers."""
+    return not any(getattr(learner, key) for key in Learner.model_fields)
+
+
+def _metric_or_scorer(metric: Any, scoring: Any, design: Design, numeric: list[str]) -> tuple[str | None, Any]:
+    """A scorer is called itself, unless scores per example or a built-in learner call for its twin."""
+    if scoring is None:
+        if metric is not None and not (isinstance(metric, str) and metric in METRICS):
+            raise unknown("metric", metric, [*METRICS, "or give a scikit-learn scorer as scoring"])
+        return metric, None
+    if metric is not None:
+        raise InputError(f"metric = {metric!r} and scoring = {scoring!r}: give only one")
+    twins = {name: METRICS[twin] for name, twin in _TWINS.items()}
+    reads = design.test.reads
+    if numeric or reads != "splits":
+        valid = [name for name, twin in twins.items() if design.test.can_read(twin)]
+        if scoring in valid:
+            return twins[scoring].name, None
+        if numeric or reads != "predictions":
+            needy = numeric[0] if numeric else design.test.label
+            raise InputError(f"scoring = {scoring!r}: {needy} needs a built-in metric, or one of: {', '.join(valid)}")
+    from calib.comparing.scorers import find_scorer
+
+    return None, find_scorer(scoring)
+
+
+def _draw_splits(contest: Contest, design: Design) -> list[Splits]:
+    """All of them before any fit, so that too few groups are refused at once."""
+    problem = contest.problem
+    return [
+        split_sample(splitter, contest.sample, problem.seeds(contest.trials, splitter, "splits"))
+        for splitter in design.scheme.splitters(problem.n)
+    ]
+
+
+def _negated(scores: Scores) -> Scores:
+    """Losses as scikit-learn's `neg_` scorers give them."""
+    losses = {key: getattr(scores, key) for key in ("a", "b", "examples_a", "examples_b")}
+    return replace(scores, **{key: -values for key, values in losses.items() if values is not None})
+
+
+def _tested(
+    contest: Contest, design: Design, scores: list[Scores], measure: Metric, null: float, **fields: Any
+) -> Comparison:
+    n, splits = contest.problem.n, fields["_splits"]
+    ((_, result),) = design.apply(scores, n, measure, contest.trials)
+    if null:
+        result = replace(result, null=null)
+    a, b = (None if part is None else part.reshape(design.scheme.shape) for part in (scores[0].a, scores[0].b))
+    assert a is not None
+    return Comparison(
+        **{key: only(getattr(result, key)) for key in ("estimate", "mean_difference", "degenerate", "df")},
+        **mean_size(design.estimate_splitter(n))._asdict(),
+        **fields,
+        alternative=result.alternative,
+        null=null,
+        test=design.test.label,
+        lower_is_better=measure.lower_is_better,
+        scores_a=a,
+        scores_b=b,
+        n_train_effective=float(splits.pool - splits.n_held.mean()),
+        _batch_of_one=result,
+    )
