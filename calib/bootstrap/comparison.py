@@ -14,7 +14,7 @@ from calib.errors import InputError, unknown
 from calib.metrics import METRICS, Metric
 from calib.significance.differences import as_scores, check_finite, check_same_shape, differences
 from calib.significance.result import ROUNDING
-from calib.significance.right_or_wrong import _labels
+from calib.significance.right_or_wrong import as_labels
 from calib_kernels.arrays import Floats
 from calib_kernels.copies import merge_copies
 
@@ -72,7 +72,9 @@ def _per_member(values: Array, batch: tuple[int, ...], n: int, key: str) -> Arra
 def _checked_groups(groups: ArrayLike | None, batch: tuple[int, ...], n: int) -> Array | None:
     if n > MOST_EXAMPLES:
         raise InputError(f"a has {n} examples; the limit is {MOST_EXAMPLES}")
-    return None if groups is None else _per_member(_labels(groups, "groups").copy(), batch, n, "groups").reshape(-1, n)
+    return (
+        None if groups is None else _per_member(as_labels(groups, "groups").copy(), batch, n, "groups").reshape(-1, n)
+    )
 
 
 def _wanted(seeds: bool) -> str:
@@ -103,7 +105,7 @@ def _read(a: ArrayLike, b: ArrayLike | None, y_true: ArrayLike, metric: Metric |
             array = np.atleast_1d(values)
         except ValueError as error:
             raise InputError(f"{key} should be a rectangular array: {error}") from None
-        return _labels(array, key) if metric else array
+        return as_labels(array, key) if metric else array
 
     learners = {"a": read(a, "a")} if b is None else {"a": read(a, "a"), "b": read(b, "b")}
     check_same_shape(learners["a"], learners.get("b", learners["a"]))

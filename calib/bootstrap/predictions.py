@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from calib.errors import InputError
 from calib.metrics import Metric
 from calib.significance.differences import refuse_first
-from calib.significance.right_or_wrong import _hits
+from calib.significance.right_or_wrong import hits_of
 from calib_kernels.arrays import Datasets, Splits
 
 Array = NDArray[Any]
@@ -35,7 +35,7 @@ def _positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
 
 def _right_answers(learners: Learners, y: Array) -> list[Array]:
     """Which predictions are right. It refuses those that cannot be classes."""
-    return [_hits(values, np.broadcast_to(y, values.shape), key) for key, values in learners.items()]
+    return [hits_of(values, np.broadcast_to(y, values.shape), key) for key, values in learners.items()]
 
 
 def class_codes(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array, int]:

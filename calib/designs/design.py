@@ -58,7 +58,7 @@ class Design:
 
     def keys(self) -> dict[str, Any]:
         """The keys that apply, as the summary shows them."""
-        keys = {key: value for part in (self.scheme, self.test) for key, value in part.model_dump().items()}
+        keys = self.scheme.shown_keys() | self.test.model_dump()
         return {key: value for key, value in keys.items() if key not in self.test.without}
 
     def identity(self) -> dict[str, Any]:

@@ -35,6 +35,9 @@ class Scheme(Settings):
     def shape(self) -> tuple[int, ...]:
         """The axes in which a test sees the first splitter's scores."""
 
+    def shown_keys(self) -> dict[str, Any]:
+        return self.model_dump()
+
     def estimate_splitter(self, n: int) -> Splitter:
         """The splits that the estimate averages."""
         return self.splitters(n)[0]
@@ -143,12 +146,15 @@ class HalvedSplitting(RandomSplitting):
     halvings: int = Field(10, ge=1, le=1000)
     half_test_fraction: float | None = Field(None, gt=0, lt=0.5)
 
+    def shown_keys(self) -> dict[str, Any]:
+        return self.model_dump() | {"half_test_fraction": self.half_test_fraction or self.test_fraction}
+
     def estimate_splitter(self, n: int) -> Splitter:
         return self._random(n, self.k)
 
     def splitters(self, n: int) -> list[Splitter]:
         main = self.estimate_splitter(n)
-        fraction = self.half_test_fraction or self.test_fraction
+        fraction = self.shown_keys()["half_test_fraction"]
         n_test = _rows(fraction, n)
         if not 0 < n_test < n // 2:
             raise InputError(

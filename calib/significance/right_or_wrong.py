@@ -98,7 +98,7 @@ def _flags(values: ArrayLike, key: str) -> NDArray[np.bool_]:
     return flags
 
 
-def _labels(values: ArrayLike, key: str) -> NDArray[Any]:
+def as_labels(values: ArrayLike, key: str) -> NDArray[Any]:
     labels = np.atleast_1d(values)
     if labels.dtype.kind == "O":
         known = np.frompyfunc(lambda label: isinstance(label, str | int | float | np.generic) and label == label, 1, 1)
@@ -109,8 +109,8 @@ def _labels(values: ArrayLike, key: str) -> NDArray[Any]:
     return labels
 
 
-def _hits(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np.bool_]:
-    labels = _labels(predictions, key)
+def hits_of(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np.bool_]:
+    labels = as_labels(predictions, key)
     if truth.shape != labels.shape[-1:]:
         check_same_shape(labels, truth, (key, "y_true"))
     if (labels.dtype.kind in "biuf") != (truth.dtype.kind in "biuf"):
@@ -130,8 +130,8 @@ def right_answers(
         if lower_is_better:
             first, second = ~first, ~second
     else:
-        truth = _labels(y_true, "y_true")
-        first, second = _hits(a, truth, "a"), _hits(b, truth, "b")
+        truth = as_labels(y_true, "y_true")
+        first, second = hits_of(a, truth, "a"), hits_of(b, truth, "b")
     check_same_shape(first, second)
     if first.shape[-1] == 0:
         raise InputError(f"a has shape {first.shape}; the test needs 1 or more examples on the last axis")

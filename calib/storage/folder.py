@@ -12,7 +12,7 @@ import filelock
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from calib.errors import InputError
+from calib.errors import InputError, UserCodeError
 from calib.storage.blocks import BlockFile, checksum
 from calib.storage.provenance import FORMAT_VERSION, versions
 
@@ -87,7 +87,15 @@ def claim(path: Path, identity: dict[str, Any], size: int) -> Iterator[Folder]:
         _check_contents(path, manifest)  # another run may have come and gone since the first look
         if not (path / _MANIFEST).exists():
             write_whole(path / _MANIFEST, json.dumps(manifest).encode())
-        yield Folder(path)
+        folder = Folder(path)
+        try:
+            yield folder
+        except (InputError, UserCodeError):
+            if not folder.blocks and not (path / SUMMARY).exists():
+                # The study is about to be mended, and a folder without results should not hold that against it.
+                shutil.rmtree(folder.trials)
+                (path / _MANIFEST).unlink()
+            raise
 
 
 def _deciding_versions() -> dict[str, str]:

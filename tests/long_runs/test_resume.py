@@ -182,3 +182,10 @@ def test_a_dry_run_counts_and_writes_nothing(study, unbroken, tmp_path):
     said = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stdout
     assert [line.split()[0] for line in said.splitlines()] == ["cells", "fits", "time", "memory", "disk"]
     assert not list(tmp_path.iterdir())
+
+
+def test_a_study_that_failed_before_any_result_can_be_mended_in_place(tmp_path):
+    with pytest.raises(calib.InputError, match="tie"):
+        run(DIETTERICH | {"tie": {"key": "advantage", "between": [0.1, 0.2]}}, "t_5x2cv", out=tmp_path)
+    (row,) = run(DIETTERICH | {"tie": {"key": "advantage", "between": [-0.1, 0.2]}}, "t_5x2cv", out=tmp_path).rows()
+    assert row["advantage"] == pytest.approx(0, abs=1e-9)
