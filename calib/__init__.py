@@ -14,6 +14,7 @@ _MODULES = {
     "engine.run": ["run"],
     "engine.simulate": ["ScoreBlock", "simulate"],
     "rates": ["Rate", "pvalues_at_truth", "rate"],
+    "reporting.report": ["write_report"],
     "result": ["Result", "load"],
     "study": ["Study"],
     "tables": ["read_table"],

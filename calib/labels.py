@@ -1,6 +1,7 @@
 """How tests and users' names are spelled wherever people read them."""
 
 import re
+import textwrap
 
 UNCORRECTED = {"resampled_t": "corrected_t", "kfold_t": "corrected_kfold_t"}  # each with the test to use instead
 _CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
@@ -20,3 +21,9 @@ def display_name(test: str) -> str:
 def one_line(text: object) -> str:
     """Text with a space in place of line breaks, and of the codes that would steer a terminal."""
     return _CONTROLS.sub(" ", str(text))
+
+
+def wrapped(text: object, width: int) -> str:
+    """Text on lines of `width` characters, or 28 if that is more. A key keeps its value beside it, and a test its mark."""
+    glued = one_line(text).replace(" = ", "\0=\0").replace(" (uncorrected)", "\0(uncorrected)")
+    return textwrap.fill(glued, max(width, 28), break_on_hyphens=False).replace("\0", " ")

@@ -4,7 +4,9 @@ import sys
 
 import typer
 
+from calib.cli.export import export
 from calib.cli.listing import list_parts
+from calib.cli.plot import plot
 from calib.cli.reproduce import reproduce
 from calib.cli.run import run
 from calib.cli.stored_scores import apply_to_file
@@ -29,6 +31,8 @@ def _group() -> None:
 
 app.command("run")(run)
 app.command("reproduce")(reproduce)
+app.command("plot")(plot)
+app.command("export")(export)
 app.command("list")(list_parts)
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from calib.cli import options
+from calib.cli.plot import present
 
 
 def run(
@@ -28,4 +29,4 @@ def run(
             print(calib.forecast(checked, workers=workers))
             return
         result = calib.run(checked, out, workers=workers, executor=scheduler, progress=progress)
-        print(result.summary.select(["problem", "test", "type1", "power"]))
+    present(result)

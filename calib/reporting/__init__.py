@@ -3,5 +3,6 @@
 from calib.labels import display_name
 from calib.reporting.markdown import Markdown, markdown_table, markdown_text
 from calib.reporting.numbers import format_rate, format_value
+from calib.reporting.report import write_report
 
-__all__ = ["Markdown", "display_name", "format_rate", "format_value", "markdown_table", "markdown_text"]
+__all__ = ["Markdown", "display_name", "format_rate", "format_value", "markdown_table", "markdown_text", "write_report"]

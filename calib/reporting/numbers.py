@@ -23,9 +23,9 @@ def format_rate(rate: float | None, se: float | None, digits: int | None = None)
     return f"{rate:z.{digits}f}" + ("" if se is None else f" ({se:.{digits}f})")
 
 
-def decimals_for(se: float | None) -> int:
-    """Decimals that show the first digit of an error, and at least three."""
-    return max(3, -math.floor(math.log10(se))) if se and math.isfinite(se) else 3
+def decimals_for(se: float | None, least: int = 3) -> int:
+    """Decimals that show the first digit of an error."""
+    return max(least, -math.floor(math.log10(se))) if se and math.isfinite(se) else least
 
 
 def format_value(value: object) -> str:

@@ -1,0 +1,47 @@
+"""`calib export`."""
+
+import json
+from typing import Annotated, Any, Literal
+
+import typer
+
+from calib.cli.plot import Folder
+from calib.errors import InputError
+
+
+def export(
+    folder: Folder,
+    format: Annotated[Literal["text", "markdown", "latex"], typer.Option(help="By default plain text.")] = "text",
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Measured columns; by default truth,type1,power.")
+    ] = None,
+    where: Annotated[
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only these rows; may be repeated.")
+    ] = None,
+    difference: Annotated[
+        tuple[str, str] | None, typer.Option(metavar="TEST TEST", help="One test's rates minus another's, paired.")
+    ] = None,
+    methods: Annotated[bool, typer.Option("--methods", help="The methods paragraph.")] = False,
+) -> None:
+    """Print a result's table, or its methods paragraph, for a paper."""
+    import pyarrow as pa
+
+    from calib.reporting.table import USUAL_COLUMNS
+    from calib.result import load
+
+    if (methods and (columns or where or difference)) or (difference and columns):
+        raise InputError("use one of --columns, --difference and --methods; --where goes with the first two")
+    result, chosen = load(folder), dict[str, Any]()
+    texts = {field.name for field in result.summary.schema if pa.types.is_string(field.type)}
+    for condition in where or []:
+        key, _, value = condition.partition("=")
+        try:
+            chosen[key] = value if key in texts else json.loads(value)
+        except ValueError:
+            raise InputError(f"--where {condition}: should be like k=15 or test=corrected_t") from None
+    if methods:
+        print(result.methods(format))
+    elif difference:
+        print(result.rate_difference(*difference, **chosen).table(format))
+    else:
+        print(result.table(format, columns.split(",") if columns else USUAL_COLUMNS, **chosen))

@@ -1,0 +1,139 @@
+"""The methods paragraph, from the study as it ran."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from calib.grid import TEST_KEYS, VARIANT, Row, group_by, values_of
+from calib.labels import display_name
+from calib.reporting.numbers import decimals_for, format_value
+from calib.reporting.wording import listed, unusual
+
+if TYPE_CHECKING:
+    from calib.result import Result
+
+_MOST_VALUES = 10
+_MOST_PROBLEMS = 20
+_NOT_OF_THE_SOURCE = ("name", "source", "n", "a", "b", "metric", "tie", "quantity", "code", "data file", "replace")
+_RESAMPLINGS = {
+    "holdout": "one random split",
+    "random_splits": "k random splits",
+    "repeated_splits": "repeated sets of k random splits",
+    "halved_splits": "k random splits of the data and of disjoint halves of it",
+    "kfold": "k-fold cross-validation",
+    "nested_kfold": "nested k-fold cross-validation",
+    "halved_kfold": "k-fold cross-validation inside disjoint halves",
+    "5x2cv": "five repeats of two-fold cross-validation",
+    "blocked_halves": "halvings that overlap equally",
+}
+_ESTIMANDS = {
+    "expected": "averaged over training sets of the size that the test trains on",
+    "full": "averaged over training sets of all n rows",
+    "fitted": "for the very models that the trial fitted",
+}
+_OF_ZERO_ALONE = ("mcnemar", "two_proportions", "permutation")
+_DRAWS = {
+    True: "Rows were drawn with replacement, and every copy of a test row was removed from that split's training set.",
+    False: "Rows were drawn without replacement.",
+}
+
+
+def methods_paragraph(result: "Result") -> str:
+    grid, versions = result.grid(), result.versions
+    rows, trials = grid.rows, result.resolved["trials"]
+    libraries = listed(f"{name} {version}" for name, version in versions.items() if name != "cvcalib")
+    problems = group_by(result.resolved["problem"], ["name", "source", "metric"])
+    blocks = result.study["problem"]
+    sentences = [
+        f"We simulated {trials:,} trials for each setting with cvcalib {versions.get('cvcalib', '')} "
+        f"(seed {result.resolved['seed']}; {libraries}).",
+        "Each trial drew a data set, resampled it as the test prescribes, scored the learners on the same splits and "
+        "applied the test; all tests saw the same data sets.",
+        *(sentence for same in list(problems.values())[:_MOST_PROBLEMS] for sentence in _problem(same, blocks)),
+    ]
+    if len(problems) > _MOST_PROBLEMS:
+        sentences.append(f"The summary lists {len(problems) - _MOST_PROBLEMS:,} more problems.")
+    return " ".join([*sentences, _tests(rows), *_truth(rows), *_rates(rows), *result.notes])
+
+
+def _choices(values: Sequence[Any]) -> str:
+    distinct = list(dict.fromkeys("unset" if value is None else format_value(value) for value in values))
+    if len(distinct) > _MOST_VALUES:
+        return f"one of {len(distinct):,} values ({distinct[0]}, {distinct[1]}, ..., {distinct[-1]})"
+    return listed(distinct, "or")
+
+
+def _settings(rows: Sequence[Row], keys: Sequence[str]) -> str:
+    """Each key with the values that it takes, in parentheses."""
+    given = [key for key in keys if any(unusual({key: row.get(key)}) for row in rows)]
+    text = "; ".join(f"{key} = {_choices([row.get(key) for row in rows])}" for key in given)
+    return f" ({text})" if text else ""
+
+
+def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
+    """`settings` are the problems of one name, source and metric."""
+    first = settings[0]
+    name, tie = first["name"], next(filter(None, (problem["tie"] for problem in settings)), None)
+    keys = [key for key in first if key not in _NOT_OF_THE_SOURCE and not (tie and key == tie["key"])]
+    # The resolved study has only a digest of the arguments of a user's source, so they come from the blocks as given.
+    own = [block for block in blocks if block.get("name", name) == name and _names_source(block, first["source"])]
+    arguments = [{key: value for key, value in block.items() if key not in (*first, "b")} for block in own]
+    given = "".join(_settings([one], list(one)) for one in arguments if "code" in first)
+    learners = [
+        _choices([problem[role][0] for problem in settings if role in problem]) for role in "ab" if role in first
+    ]
+    who = " with ".join(f"{label} ({role})" for label, role in zip(learners, "ab", strict=False))
+    did = "scored" if len(learners) == 1 else "compared"
+    sentences = [
+        f"The problem '{name}' {did} {who or 'two simulated learners'} by the metric {first['metric']}, on "
+        f"n = {_choices([problem['n'] for problem in settings])} rows from the source "
+        f"{first['source']}{_settings(settings, keys)}{given}."
+    ]
+    draws = [_DRAWS[replace] for replace in values_of(settings, "replace") if replace is not None]
+    sentences += draws if len(draws) == 1 else [f"In some settings: {draw}" for draw in draws]
+    if tie:
+        advantages = _choices([problem["tie"]["advantage"] for problem in settings if problem["tie"]])
+        where = "At" if all(problem["tie"] for problem in settings) else "In some settings, at"
+        sentences.append(f"{where} each training size, {tie['key']} was searched for a true advantage of {advantages}.")
+    return sentences
+
+
+def _names_source(block: Row, title: str) -> bool:
+    return str(block["source"]).rpartition(":")[2] == title
+
+
+def _tests(rows: list[Row]) -> str:
+    keys = [key for key in TEST_KEYS if key not in ("resampling", VARIANT)]
+    designs: dict[str, list[str]] = {}
+    for (test, resampling), own in group_by(rows, ["test", "resampling"]).items():
+        designs.setdefault(_RESAMPLINGS.get(resampling, resampling) + _settings(own, keys), []).append(test)
+    tests = "; ".join(f"{listed(map(display_name, names))} on {design}" for design, names in designs.items())
+    sides = [side for side in values_of(rows, "alternative") if side]
+    two_sided = "" if "two-sided" not in sides else ", two-sided" + " unless stated" * (len(sides) > 1)
+    return f"We applied, at alpha = {_choices(values_of(rows, 'alpha'))}{two_sided}: {tests}."
+
+
+def _truth(rows: list[Row]) -> list[str]:
+    estimands, quantities = values_of(rows, "estimand"), values_of(rows, "quantity")
+    meanings = [_ESTIMANDS[name] + f" (estimand {name})" * (len(estimands) > 1) for name in estimands]
+    whose = [
+        "the advantage of a over b" if name == "difference" else f"the score of {name} alone" for name in quantities
+    ]
+    sentences = [f"The truth is {listed(whose, 'or')} on new rows, {listed(meanings, 'or')}."]
+    if errors := [row["truth_se"] for row in rows if row["estimand"] != "fitted"]:
+        simulated = "simulated from a random stream of its own, and the Type I error's standard error allows for that"
+        how = "exact" if not any(errors) else simulated if all(errors) else f"exact in some settings, else {simulated}"
+        sentences.append(f"{'It' if 'fitted' not in estimands else 'The average'} was {how}.")
+    return sentences
+
+
+def _rates(rows: list[Row]) -> list[str]:
+    sentences = ["The Type I error is the share of trials in which the test rejected the truth."]
+    if any(row["power"] is not None for row in rows):
+        sentences.append("Power is the share in which it rejected an advantage of zero.")
+    if any(row["test"] in _OF_ZERO_ALONE or row["type1"] is None for row in rows):
+        sentences.append("Tests of zero alone have a Type I error only where the learners tie.")
+    largest = max(row[column] or 0.0 for row in rows for column in ("type1_se", "power_se"))
+    sentences.append(f"The largest Monte Carlo standard error of a rate is {largest:.{decimals_for(largest)}f}.")
+    if any(row["degenerate"] for row in rows):
+        sentences.append("Trials with a standard error of zero were counted, never dropped or redrawn.")
+    return sentences

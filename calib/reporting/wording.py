@@ -1,0 +1,58 @@
+"""Settings in words, for headings, captions and legends."""
+
+from collections.abc import Iterable, Sequence
+
+from calib.grid import SEARCHED, TEST_KEYS, VARIANT, Grid, Row, group_by, pick, varying
+from calib.labels import display_name
+from calib.reporting.numbers import format_value
+
+# Left unsaid where every row has them. The methods paragraph spells out what they mean.
+_USUAL = {
+    "quantity": "difference",
+    "alternative": "two-sided",
+    "estimand": "expected",
+    "stratify": False,
+    "split_groups": True,
+    "resample_groups": True,
+    "seeds": 1,
+    VARIANT: 1,
+}
+
+
+def cell_text(key: str, value: object) -> str:
+    return display_name(str(value)) if key == "test" else format_value(value)
+
+
+def describe(setting: Row) -> str:
+    """As in `my problem, n = 300, k = 15`. Keys that do not apply are left out."""
+    return ", ".join(_phrase(key, value) for key, value in setting.items() if value is not None)
+
+
+def _phrase(key: str, value: object) -> str:
+    if key in ("problem", "test"):
+        return cell_text(key, value)
+    return f"{key} {SEARCHED}" if value == SEARCHED else f"{key} = {format_value(value)}"
+
+
+def unusual(setting: Row) -> Row:
+    return {key: value for key, value in setting.items() if value is not None and _USUAL.get(key) != value}
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def constants(grid: Grid, shown: Sequence[str] = ()) -> list[str]:
+    """Sentences with what all rows share, and what all rows of a test share, apart from the keys `shown`."""
+    rows = grid.rows
+    keys = [key for key in grid.keys if key not in (*shown, "resampling")]
+    differing, swept = varying(rows, keys), varying(rows, keys, within="test")
+    shared = describe(unusual(pick(rows[0], [key for key in keys if key not in differing])))
+    own_keys = [key for key in differing if key in TEST_KEYS and key not in swept]
+    shared = "problem = " * ("problem" in keys and "problem" not in differing) + shared
+    tests: dict[str, list[str]] = {}
+    for (test,), (row, *_) in group_by(rows, ["test"]).items():
+        tests.setdefault(describe(unusual(pick(row, own_keys))), []).append(display_name(test))
+    own = [f"For {listed(names)}: {setting}." for setting, names in tests.items() if setting]
+    return [f"Throughout: {shared + '; ' if shared else ''}{rows[0]['trials']:,} trials.", *own]
