@@ -35,15 +35,15 @@ def _scatter(values: Floats, rows: Indices, start: int, stop: int, work: Indices
     for i in range(size):
         ends[i], position = position, position + ends[i]
     for i in range(size):
-        position = ends[buckets[i]]
-        rows[position], ends[buckets[i]] = unsorted[i], position + 1
+        place = ends[buckets[i]]
+        rows[place], ends[buckets[i]] = unsorted[i], place + 1
     return True
 
 
 @inline
 def _insertion_sort(values: Floats, rows: Indices) -> None:
     for i in range(ONE, uint64(len(rows))):
-        row, place = rows[i], i
+        row, place = rows[i], uint64(i)
         while place and values[rows[place - ONE]] > values[row]:
             rows[place] = rows[place - ONE]
             place -= ONE

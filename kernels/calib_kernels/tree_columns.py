@@ -7,6 +7,7 @@ as the list of the node's rows. Positions are unsigned, so that indexing skips t
 
 from typing import NamedTuple
 
+import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy import uint32, uint64
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from calib_kernels.jit import inline
 
 Words = NDArray[uint64]
 
+FORWARDS, BACKWARDS = np.False_, np.True_  # a literal would compile its callee once for each value
 PADDING = uint64(4)
 _SHIFT, _BIT = uint64(6), uint64(63)
 
@@ -29,9 +31,18 @@ class Stretch(NamedTuple):
     size: uint64
 
 
+class Ranking(NamedTuple):
+    """What it takes to list any of a tree's rows in order of a feature."""
+
+    order: Indices  # (features, pool): the row at each rank
+    ranks: Indices  # (features, pool): the rank of each row
+    copies: Indices  # (pool,): how often the tree drew each row
+    bits: Words  # one for each rank; zero between uses
+
+
 @inline
-def row_at(columns: Indices, at: Stretch, feature: uint64, place: uint64) -> uint64:
-    return uint64(columns[at.side, feature, at.start + place])
+def row_at(columns: Indices, at: Stretch, feature: uint64, place: uint64) -> int:
+    return columns[at.side, feature, at.start + place]
 
 
 @inline
@@ -44,16 +55,16 @@ def _append(columns: Indices, side: uint64, feature: uint64, end: uint64, row: u
 
 
 @inline
-def fill_root(columns: Indices, feature: uint64, order: Indices, copies: Indices, has_copies: bool) -> None:
-    """List each row of `order[feature]` as often as `copies` says."""
+def fill_root(columns: Indices, feature: uint64, ranking: Ranking, has_copies: bool) -> None:
+    """List every row as often as it was drawn."""
     end = ZERO
-    for rank in range(order.shape[1]):
-        row = order[feature, rank]
+    for rank in range(len(ranking.copies)):
+        row = ranking.order[feature, rank]
         if has_copies:
-            end = _append(columns, ZERO, feature, end, row, uint64(copies[row]))
+            end = _append(columns, ZERO, feature, end, row, uint64(ranking.copies[row]))
         else:
             columns[0, feature, end] = row
-            end += copies[row]
+            end += ranking.copies[row]
 
 
 @inline
@@ -90,37 +101,51 @@ def partition(columns: Indices, feature: uint64, at: Stretch, cut: uint64, goes_
 
 
 @inline
-def sort_by_rank(
-    columns: Indices, feature: uint64, at: Stretch, order: Indices, ranks: Indices, copies: Indices, bits: Words
-) -> None:
+def sort_by_rank(columns: Indices, feature: uint64, at: Stretch, ranking: Ranking) -> None:
     """Fill one column from column 0, by setting a bit for each row's rank and reading the bits off in order.
 
-    `bits` is zero between uses. One more word tells which of 64 blocks of it are worth reading.
+    One more word tells which of 64 blocks of those bits are worth reading.
     """
-    blocks, shift = ZERO, ZERO
-    while uint64(len(bits) - 1) >> shift > _BIT:
+    n_words, blocks, shift = uint64(len(ranking.bits)), ZERO, ZERO
+    while (n_words - ONE) >> shift > _BIT:
         shift += ONE
     for place in range(at.size):
-        rank = uint64(ranks[feature, row_at(columns, at, ZERO, place)])
-        bits[rank >> _SHIFT] |= ONE << (rank & _BIT)
+        rank = uint64(ranking.ranks[feature, row_at(columns, at, ZERO, place)])
+        ranking.bits[rank >> _SHIFT] |= ONE << (rank & _BIT)
         blocks |= ONE << (rank >> _SHIFT >> shift)
     end = at.start
     while blocks:
         block = trailing_zeros(blocks)
-        for word in range(block << shift, min((block + ONE) << shift, uint64(len(bits)))):
-            members, bits[word] = bits[word], 0
+        for word in range(block << shift, min((block + ONE) << shift, n_words)):
+            members, ranking.bits[word] = ranking.bits[word], 0
             while members:
-                row = order[feature, (word << _SHIFT) + trailing_zeros(members)]
-                end = _append(columns, at.side, feature, end, row, uint64(copies[row]))
+                row = ranking.order[feature, (word << _SHIFT) + trailing_zeros(members)]
+                end = _append(columns, at.side, feature, end, row, uint64(ranking.copies[row]))
                 members &= members - ONE
         blocks &= blocks - ONE
 
 
 @inline
-def span_of_distinct(columns: Indices, feature: uint64, at: Stretch, count: uint64, backwards: bool) -> uint64:
+def _row_from(columns: Indices, at: Stretch, feature: uint64, place: uint64, backwards: np.bool_) -> int:
+    return row_at(columns, at, feature, at.size - ONE - place if backwards else place)
+
+
+@inline
+def span_of_distinct(columns: Indices, feature: uint64, at: Stretch, count: uint64, backwards: np.bool_) -> uint64:
     """How many entries from one end hold `count` distinct rows; one more than all if there are not so many."""
-    span, seen, previous = ZERO, ZERO, ~ZERO
+    span, seen, previous = ZERO, ZERO, -1
     while seen < count and span < at.size:
-        row = row_at(columns, at, feature, at.size - ONE - span if backwards else span)
+        row = _row_from(columns, at, feature, span, backwards)
         span, seen, previous = span + ONE, seen + uint64(row != previous), row
     return span + uint64(seen < count)
+
+
+@inline
+def span_of_equals(X: Floats, columns: Indices, feature: uint64, at: Stretch, backwards: np.bool_) -> uint64:
+    """How many entries from one end share its value, by bisection."""
+    value, span, width = X[_row_from(columns, at, feature, ZERO, backwards), feature], ZERO, at.size
+    while width > ONE:
+        half = width >> ONE
+        span += half * uint64(X[_row_from(columns, at, feature, span + half, backwards), feature] == value)
+        width -= half
+    return span + ONE

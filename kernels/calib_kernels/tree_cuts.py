@@ -12,11 +12,11 @@ import numpy as np
 from numpy import int64, uint32, uint64
 from numpy.typing import NDArray
 
-from calib_kernels.arrays import Floats
+from calib_kernels.arrays import Flags, Floats
 from calib_kernels.column_order import ONE, ZERO, Indices
-from calib_kernels.jit import inline, kernel
-from calib_kernels.tree_columns import Stretch, row_at, span_of_distinct
-from calib_kernels.tree_labels import Classes, Summary
+from calib_kernels.jit import inline
+from calib_kernels.tree_columns import BACKWARDS, FORWARDS, Stretch, row_at, span_of_distinct, span_of_equals
+from calib_kernels.tree_labels import Labels, Summary
 
 Integers = NDArray[int64]
 
@@ -33,6 +33,7 @@ class Tables(NamedTuple):
     costs: Integers  # by cut: what entropy takes off that total
     weights: Floats  # by cut: what squared error multiplies its square by
     cursors: Indices  # by class: how far a scan has come
+    lumpy: Flags  # by feature: whether its lowest or highest value is common enough to be worth skipping
 
 
 class Scan(NamedTuple):
@@ -47,11 +48,20 @@ class Scan(NamedTuple):
     n_present: uint64
 
 
-def new_tables(pool: int, n_classes: int) -> Tables:
+def new_tables(pool: int, n_features: int, n_classes: int) -> Tables:
     counts = np.maximum(np.arange(pool + 1.0), 1)
     xlogx = np.rint(counts * np.log(counts) * (_LARGEST_XLOGX / (pool * np.log(pool + 1)))).astype(int64)
     steps, costs = np.empty((2, pool), int64)
-    return Tables(xlogx, 1 / counts, steps, costs, np.empty(pool), np.empty(n_classes, uint32))
+    cursors, lumpy = np.empty(n_classes, uint32), np.empty(n_features, bool)
+    return Tables(xlogx, 1 / counts, steps, costs, np.empty(pool), cursors, lumpy)
+
+
+@inline
+def find_lumpy(X: Floats, order: Indices, lumpy: Flags) -> None:
+    last, third = order.shape[1] - 1, order.shape[1] // 3
+    for feature in range(len(lumpy)):
+        at_bottom = X[order[feature, 0], feature] == X[order[feature, third], feature]
+        lumpy[feature] = at_bottom | (X[order[feature, last], feature] == X[order[feature, last - third], feature])
 
 
 @inline
@@ -62,27 +72,28 @@ def _is_allowed(X: Floats, columns: Indices, scan: Scan, cut: uint64) -> np.bool
 
 @inline
 def _prepare_response(
-    columns: Indices, at: Stretch, y: Floats, summary: Summary, steps: Integers
+    columns: Indices, at: Stretch, labels: Labels, summary: Summary, tables: Tables
 ) -> tuple[float, float]:
     """Steps are the residuals in fixed point, as fine as the node's spread allows. Returns the ceiling and slack."""
-    scale, excess, deviance = 2.0**61 / at.size, 0, 0.0
+    inverse, excess, deviance = tables.inverse[at.size], int64(0), 0.0
+    scale = min(2.0**61 * inverse / summary.spread, 1e308)
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        step = (y[row] - summary.origin - summary.shift) / summary.spread * scale
-        steps[row] = int64(step)
-        excess, deviance = excess + steps[row], deviance + step * step
+        step = (labels.y[row] - summary.origin - summary.shift) * scale
+        tables.steps[row] = int64(step)
+        excess, deviance = excess + int64(step), deviance + step * step
     # A running total is off by the mean's error, which shows in the excess, and by each step's own rounding.
-    error, ceiling = abs(excess) + 2.0 * at.size + 2**11, deviance / at.size
-    return ceiling, 8 * error * np.sqrt(ceiling / at.size) + _ROUNDING * ceiling
+    error, ceiling = abs(excess) + 2.0 * at.size + 2**11, deviance * inverse
+    return ceiling, 8 * error * np.sqrt(ceiling * inverse) + _ROUNDING * ceiling
 
 
 @inline
-def _prepare_two_classes(columns: Indices, at: Stretch, classes: Classes, steps: Integers) -> tuple[float, float]:
+def _prepare_two_classes(columns: Indices, at: Stretch, labels: Labels, tables: Tables) -> tuple[float, float]:
     """Gini impurity is twice the label's squared error. Steps are its residuals times the size, which are exact."""
-    size, ones = int64(at.size), int64(classes.counts[1])
+    size, ones = int64(at.size), int64(labels.counts[1])
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        steps[row] = classes.labels[row] * size - ones
+        tables.steps[row] = int64(labels.codes[row]) * size - ones
     ceiling = float(ones * (size - ones))
     return ceiling, _ROUNDING * ceiling
 
@@ -93,7 +104,7 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, steps: Integers, weig
     floor, best, total = scan.floor, ZERO, 0
     for place in range(scan.last):
         cut = place + ONE
-        total += steps[row_at(columns, scan.at, scan.feature, place)]
+        total += int(steps[row_at(columns, scan.at, scan.feature, place)])
         score = float(total) * float(total) * weights[cut]
         if score > floor and _is_allowed(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
@@ -101,19 +112,19 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, steps: Integers, weig
 
 
 @inline
-def _scan_gini(X: Floats, columns: Indices, scan: Scan, classes: Classes, tables: Tables) -> tuple[float, uint64]:
+def _scan_gini(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is, over both sides, the sum of the squared class counts over the side's size."""
-    floor, best, left, right = scan.floor, ZERO, 0, 0
+    floor, best, left, right = scan.floor, ZERO, int64(0), int64(0)
     for index in range(scan.n_present):
-        label = classes.present[index]
+        label = labels.present[index]
         tables.cursors[label] = 0
-        right += int64(classes.counts[label]) * classes.counts[label]
+        right += int64(labels.counts[label]) * labels.counts[label]
     for place in range(scan.last):
-        cut, label = place + ONE, classes.labels[row_at(columns, scan.at, scan.feature, place)]
+        cut, label = place + ONE, labels.codes[row_at(columns, scan.at, scan.feature, place)]
         moved = int64(tables.cursors[label])
         tables.cursors[label] = moved + 1
         left += 2 * moved + 1
-        right += 2 * (moved - classes.counts[label]) + 1
+        right += 2 * (moved - labels.counts[label]) + 1
         score = left * tables.inverse[cut] + right * tables.inverse[scan.at.size - cut]
         if score > floor and _is_allowed(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
@@ -121,11 +132,11 @@ def _scan_gini(X: Floats, columns: Indices, scan: Scan, classes: Classes, tables
 
 
 @inline
-def _prepare_entropy(size: uint64, classes: Classes, n_present: uint64, tables: Tables) -> tuple[float, float]:
+def _prepare_entropy(size: uint64, labels: Labels, n_present: uint64, tables: Tables) -> tuple[float, float]:
     """Steps are listed class by class: what its first, second, ... row to cross adds to the sum of `x log x`."""
     xlogx, position, deviance = tables.xlogx, ZERO, tables.xlogx[size]
     for index in range(n_present):
-        count = uint64(classes.counts[classes.present[index]])
+        count = uint64(labels.counts[labels.present[index]])
         for moved in range(count):
             left = xlogx[moved + ONE] - xlogx[moved]
             tables.steps[position + moved] = left + xlogx[count - moved - ONE] - xlogx[count - moved]
@@ -136,15 +147,15 @@ def _prepare_entropy(size: uint64, classes: Classes, n_present: uint64, tables: 
 
 
 @inline
-def _scan_entropy(X: Floats, columns: Indices, scan: Scan, classes: Classes, tables: Tables) -> tuple[float, uint64]:
+def _scan_entropy(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is the fall in deviance."""
     floor, best, total, position = int64(scan.floor), ZERO, 0, ZERO
     for index in range(scan.n_present):
-        label = classes.present[index]
+        label = labels.present[index]
         tables.cursors[label] = position
-        position += classes.counts[label]
+        position += labels.counts[label]
     for place in range(scan.last):
-        cut, label = place + ONE, classes.labels[row_at(columns, scan.at, scan.feature, place)]
+        cut, label = place + ONE, labels.codes[row_at(columns, scan.at, scan.feature, place)]
         position = uint64(tables.cursors[label])
         tables.cursors[label] = position + ONE
         total += tables.steps[position]
@@ -154,10 +165,9 @@ def _scan_entropy(X: Floats, columns: Indices, scan: Scan, classes: Classes, tab
     return float(floor), best
 
 
-@kernel
+@inline
 def best_cut(
     X: Floats,
-    y: Floats,
     columns: Indices,
     at: Stretch,
     summary: Summary,
@@ -165,23 +175,23 @@ def best_cut(
     entropy: bool,
     min_leaf: uint64,
     has_copies: bool,
-    classes: Classes,
+    labels: Labels,
     tables: Tables,
 ) -> tuple[uint64, uint64]:
     """The best feature among those flagged in `tried`, and its cut; the cut is 0 if none is allowed.
 
     The search ends early at the ceiling, the score of a cut that leaves both sides pure.
     """
-    n_classes = len(classes.counts)
+    n_classes = len(labels.counts)
     if entropy:
-        ceiling, slack = _prepare_entropy(at.size, classes, summary.n_present, tables)
+        ceiling, slack = _prepare_entropy(at.size, labels, summary.n_present, tables)
     elif n_classes > 2:
         ceiling, slack = float(at.size), _ROUNDING * at.size
     else:
         if n_classes:
-            ceiling, slack = _prepare_two_classes(columns, at, classes, tables.steps)
+            ceiling, slack = _prepare_two_classes(columns, at, labels, tables)
         else:
-            ceiling, slack = _prepare_response(columns, at, y, summary, tables.steps)
+            ceiling, slack = _prepare_response(columns, at, labels, summary, tables)
         for place in range(ONE, at.size):
             tables.weights[place] = tables.inverse[place] * tables.inverse[at.size - place]
     best, floor = (ZERO, ZERO), -ceiling - slack
@@ -190,15 +200,18 @@ def best_cut(
             continue
         left = right = min_leaf
         if has_copies and min_leaf > ONE:
-            left = span_of_distinct(columns, feature, at, min_leaf, False)
-            right = span_of_distinct(columns, feature, at, min_leaf, True)
-        scan = Scan(at, feature, left, at.size - right, floor, slack, summary.n_present)
+            left = span_of_distinct(columns, feature, at, min_leaf, FORWARDS)
+            right = span_of_distinct(columns, feature, at, min_leaf, BACKWARDS)
+        if tables.lumpy[feature]:
+            left = max(left, span_of_equals(X, columns, feature, at, FORWARDS))
+            right = max(right, span_of_equals(X, columns, feature, at, BACKWARDS))
+        scan = Scan(at, uint64(feature), left, at.size - right, floor, slack, summary.n_present)
         if entropy:
-            floor, cut = _scan_entropy(X, columns, scan, classes, tables)
+            floor, cut = _scan_entropy(X, columns, scan, labels, tables)
         elif n_classes > 2:
-            floor, cut = _scan_gini(X, columns, scan, classes, tables)
+            floor, cut = _scan_gini(X, columns, scan, labels, tables)
         else:
             floor, cut = _scan_squares(X, columns, scan, tables.steps, tables.weights)
         if cut:
-            best = (feature, cut)
+            best = (scan.feature, cut)
     return best

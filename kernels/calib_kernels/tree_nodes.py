@@ -1,7 +1,7 @@
 """The nodes of a tree that wait to be grown, and the test rows that have reached them.
 
-`tests` lists positions among a split's test rows, and each node owns a stretch of it. Waiting nodes are the lines of
-an explicit stack, so a tree may be as deep as it has rows.
+`tests[0]` lists positions among a split's test rows, and each node owns a stretch of it; `tests[1]` is spare. Waiting
+nodes are the lines of an explicit stack, so a tree may be as deep as it has rows.
 """
 
 from typing import NamedTuple
@@ -45,15 +45,17 @@ def pop(stack: Words, height: uint64) -> tuple[uint64, Node]:
 @inline
 def route(X: Floats, test_rows: Rows, tests: Indices, node: Node, feature: uint64, threshold: float) -> uint64:
     """Move the node's tests that go left to the front, and return where they end."""
+    # Reading comes first and alone: behind stores to places not yet known, the cache misses would not overlap.
+    for place in range(node.first, node.end):
+        tests[1, place] = X[uint32(test_rows[tests[0, place]]), feature] <= threshold
     divide = node.first
     for place in range(node.first, node.end):
-        test = tests[place]
-        tests[place], tests[divide] = tests[divide], test
-        divide += uint64(X[uint32(test_rows[test]), feature] <= threshold)
+        tests[0, place], tests[0, divide] = tests[0, divide], tests[0, place]
+        divide += tests[1, place]
     return divide
 
 
 @inline
 def add_to_tests(sums: Floats, tests: Indices, node: Node, column: uint64, value: float) -> None:
     for place in range(node.first, node.end):
-        sums[tests[place], column] += value
+        sums[tests[0, place], column] += value

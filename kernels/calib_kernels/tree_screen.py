@@ -15,7 +15,7 @@ from calib_kernels.arrays import Floats
 from calib_kernels.column_order import ONE, ZERO, Indices
 from calib_kernels.jit import inline, vector_kernel
 from calib_kernels.tree_columns import Stretch, row_at
-from calib_kernels.tree_labels import Classes
+from calib_kernels.tree_labels import Labels
 
 ENTROPY_ERROR = 5e-4  # of `binary_entropy`, with room for single-precision sums over the classes
 _MOST_CLASSES = 256
@@ -83,7 +83,7 @@ def screen_cuts(
     width: uint64,
     columns: Indices,
     at: Stretch,
-    classes: Classes,
+    labels: Labels,
     n_present: uint64,
     min_leaf: uint64,
     inverse: Floats,
@@ -98,14 +98,14 @@ def screen_cuts(
     size, least = float32(at.size), float32(min_leaf)
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        label = classes.labels[row]
+        label = labels.codes[row]
         for t in range(width):
             counts[label, t] += goes_left[row, t]
     for t in range(width):
         sums[_LEFT, t], sums[_SCORE, t] = 0, size  # positive floats order as their bits do, whose maximum vectorises
     for index in range(n_present):
-        label = classes.present[index]
-        count, scale = float32(classes.counts[label]), float32(inverse[classes.counts[label]] ** 2)
+        label = labels.present[index]
+        count, scale = float32(labels.counts[label]), float32(inverse[labels.counts[label]] ** 2)
         for t in range(width):
             left, counts[label, t] = float32(counts[label, t]), 0
             sums[_LEFT, t] += left

@@ -16,7 +16,9 @@ from calib_kernels.jit import inline, kernel
 from calib_kernels.streams import derive
 from calib_kernels.training_rows import training_rows
 from calib_kernels.tree_columns import (
+    FORWARDS,
     PADDING,
+    Ranking,
     Stretch,
     Words,
     children,
@@ -26,15 +28,18 @@ from calib_kernels.tree_columns import (
     sort_by_rank,
     span_of_distinct,
 )
-from calib_kernels.tree_cuts import Tables, best_cut, new_tables
+from calib_kernels.tree_cuts import Tables, best_cut, find_lumpy, new_tables
 from calib_kernels.tree_labels import (
-    Classes,
+    Labels,
     Summary,
     count_classes,
+    count_two_classes,
     deviance_of,
+    fill_labels,
     leaf_value,
+    list_present,
     measure_response,
-    new_classes,
+    new_labels,
 )
 from calib_kernels.tree_nodes import NODE_WORDS, Node, add_to_tests, pop, push, route
 from calib_kernels.tree_sampling import draw_features, draw_rows
@@ -82,24 +87,23 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
         goes_left=np.empty(pool, uint32),
         tried=np.empty(n_features, uint32),
         bits=np.zeros(pool // 64 + 1, uint64),
-        tests=np.empty(most_tests, uint32),
+        tests=np.empty((2, most_tests), uint32),
         stack=np.empty((min(pool, most_tests) + 1, NODE_WORDS), uint64),
     )
-    classes, tables = new_classes(pool, data.n_classes), new_tables(pool, data.n_classes)
+    labels, tables = new_labels(pool, data.n_classes), new_tables(pool, n_features, data.n_classes)
     screened = rules.entropy and rules.max_features == n_features and not rules.bootstrap
     screen = new_screen(pool, n_features, data.n_classes, screened)
     orders, ranks = column_order(data.X, pool)
     sums = np.zeros((*splits.test.shape, data.n_classes if shares else 1))
-    _grow(data, orders, ranks, splits, seeds, rules, shares, room, classes, tables, screen, sums)
+    _grow(data, orders, ranks, splits, seeds, rules, shares, room, labels, tables, screen, sums)
     return sums
 
 
 @inline
 def _may_grow(columns: Indices, node: Node, summary: Summary, rules: Rules) -> bool:
     """Whether the node is mixed, shallow and large enough to be cut."""
-    mixed, fewest = summary.n_present > ONE or summary.spread > 0, uint64(rules.min_split)
-    if mixed and rules.bootstrap:
-        fewest = span_of_distinct(columns, ZERO, node.at, fewest, False)
+    mixed, distinct = summary.n_present > ONE or summary.spread > 0, uint64(rules.min_split if rules.bootstrap else 0)
+    fewest = max(uint64(rules.min_split), span_of_distinct(columns, ZERO, node.at, distinct, FORWARDS))
     return bool(mixed and node.at.size >= fewest and node.depth < uint64(rules.max_depth))
 
 
@@ -107,29 +111,29 @@ def _may_grow(columns: Indices, node: Node, summary: Summary, rules: Rules) -> b
 def _grow(
     data: Datasets,
     orders: Indices,
-    all_ranks: Indices,
+    ranks: Indices,
     splits: Splits,
     seeds: Seeds,
     rules: Rules,
     shares: bool,
     room: Room,
-    classes: Classes,
+    labels: Labels,
     tables: Tables,
     screen: Screen,
     all_sums: Floats,
 ) -> None:
     # The loops are nested in one function because Numba optimises a callee again inside each of its callers.
     columns, copies, goes_left, tried, bits, tests, stack = room
-    labels, counts, present = classes
+    y, codes, counts, present = labels
     n_features, min_leaf, entropy, bootstrap = len(tried), uint64(rules.min_leaf), rules.entropy, rules.bootstrap
     for trial in range(len(all_sums)):
-        X, y, order, ranks = data.X[trial], data.y[trial], orders[trial], all_ranks[trial]
-        width = fill_screen(screen, X, order, min_leaf)
+        X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits)
+        width = fill_screen(screen, X, ranking.order, min_leaf)
         n_kept = ONE if width or _SORTING_COST * rules.max_features <= n_features else uint64(n_features)
         for column in range(n_features):
             tried[column] = 1
-        for row in range(splits.pool if data.n_classes else 0):
-            labels[row] = uint32(y[row])
+        find_lumpy(X, ranking.order, tables.lumpy)
+        fill_labels(labels, data.y[trial])
 
         for job in range(all_sums.shape[1] * rules.n_trees):
             split, tree = job // rules.n_trees, job % rules.n_trees
@@ -138,20 +142,24 @@ def _grow(
             seed = derive(derive(seeds[trial], split), tree)
             draw_rows(training, bootstrap, derive(seed, ROWS), copies)
             for kept in range(n_kept):
-                fill_root(columns, kept, order, copies, bootstrap)
+                fill_root(columns, kept, ranking, bootstrap)
             for test in range(n_test):
-                tests[test] = test
+                tests[0, test] = test
             parent, parent_cut, least, unit = Stretch(ZERO, ZERO, uint64(len(training))), ZERO, 0.0, 1.0
             height = push(stack, ZERO, Node(parent, ZERO, uint64(n_test), ZERO, seed))
 
             while height:
                 height, node = pop(stack, height)
                 at, feature, cut = node.at, ZERO, ZERO
-                summary = count_classes(columns, at, classes) if data.n_classes else measure_response(columns, at, y)
+                if data.n_classes == 2:
+                    count_two_classes(columns, at, codes, counts)
+                elif data.n_classes:
+                    count_classes(columns, at, codes, counts)
+                summary = list_present(counts, present) if data.n_classes else measure_response(columns, at, y)
                 grows = _may_grow(columns, node, summary, rules)
                 if grows and rules.min_deviance:
                     unit = unit if node.depth else summary.spread
-                    deviance = deviance_of(columns, at, y, counts, summary, entropy, unit)
+                    deviance = deviance_of(columns, at, labels, summary, entropy, unit)
                     least = least if node.depth else rules.min_deviance * deviance * (1 - _ROUNDING)
                     grows = deviance >= least
 
@@ -165,14 +173,14 @@ def _grow(
                         draw_features(X, columns, at, rules.max_features, derive(node.seed, FEATURES), tried)
                     elif width:
                         feature, cut = screen_cuts(
-                            screen, width, columns, at, classes, summary.n_present, min_leaf, tables.inverse, tried
+                            screen, width, columns, at, labels, summary.n_present, min_leaf, tables.inverse, tried
                         )
                     for asked in range(n_kept, uint64(n_features)):
                         if tried[asked]:
-                            sort_by_rank(columns, asked, at, order, ranks, copies, bits)
+                            sort_by_rank(columns, asked, at, ranking)
                     if not cut:
                         feature, cut = best_cut(
-                            X, y, columns, at, summary, tried, entropy, min_leaf, bootstrap, classes, tables
+                            X, columns, at, summary, tried, entropy, min_leaf, bootstrap, labels, tables
                         )
 
                 if cut:
@@ -184,6 +192,7 @@ def _grow(
                     height = push(stack, height, Node(right, divide, node.end, depth, derive(node.seed, RIGHT)))
                 elif shares:
                     for index in range(summary.n_present):
-                        add_to_tests(sums, tests, node, uint64(present[index]), counts[present[index]] / at.size)
+                        label = uint64(present[index])
+                        add_to_tests(sums, tests, node, label, counts[label] / at.size)
                 else:
                     add_to_tests(sums, tests, node, ZERO, leaf_value(counts, summary))

@@ -60,10 +60,10 @@ def test_tree(n_classes, criterion, seed, quirk, layout, stops):
 
 
 @pytest.mark.parametrize(("n_classes", "criterion"), TASKS)
-@given(seed=SEEDS, stops=STOPS, unit=st.sampled_from([1, 0.1, 1e-200, 1e200]))
-def test_tree_where_most_cuts_tie(n_classes, criterion, seed, stops, unit):
+@given(seed=SEEDS, stops=STOPS, n_values=st.integers(2, 4), unit=st.sampled_from([1, 0.1, 1e-200, 1e200]))
+def test_tree_where_most_cuts_tie(n_classes, criterion, seed, stops, n_values, unit):
     rng = np.random.default_rng(seed)
-    X = rng.integers(0, 4, (40, 4))
+    X = rng.integers(0, n_values, (40, 4))
     y = rng.integers(0, n_classes, 40) if n_classes else rng.integers(-1, 2, 40) * unit
     new = rng.integers(0, 7, (60, 8)) / 2  # many lie on a threshold
     case = fitted_once(np.c_[X, 3 - X], y, new, n_classes)
