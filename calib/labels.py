@@ -24,6 +24,6 @@ def one_line(text: object) -> str:
 
 
 def wrapped(text: object, width: int) -> str:
-    """Text on lines of `width` characters, or 28 if that is more. A key keeps its value beside it, and a test its mark."""
+    """Text on lines of `width` characters, at least 28. A key keeps its value beside it, and a test its mark."""
     glued = one_line(text).replace(" = ", "\0=\0").replace(" (uncorrected)", "\0(uncorrected)")
     return textwrap.fill(glued, max(width, 28), break_on_hyphens=False).replace("\0", " ")

@@ -1,5 +1,6 @@
 """`calib plot`, and what every command that ends with a result prints."""
 
+import gc
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -41,5 +42,6 @@ def _write(result: "Result") -> None:
     from calib.reporting.report import FIGURES, write_report
     from calib.storage.folder import SUMMARY
 
+    gc.freeze()  # drawing sets off many collections, and each would walk through all that the run has loaded
     report = write_report(result)
     print(f"Summary: {result.folder / SUMMARY}\nFigures: {result.folder / FIGURES}\nReport:  {report}")

@@ -108,7 +108,7 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     files = [Path(f"{path}.png"), Path(f"{path}.pdf")]
     files[0].parent.mkdir(parents=True, exist_ok=True)
     png, pdf = BytesIO(), BytesIO()
-    figure.savefig(png, format="png", dpi=200)
+    figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
     with matplotlib.rc_context({"pdf.fonttype": 42}):  # many journals refuse the default, Type 3
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     for file, content in zip(files, (png, pdf), strict=True):

@@ -10,13 +10,14 @@ from calib.figures.curves import RATE_NAMES, limits_of
 from calib.figures.marks import nominal_line, rate_points
 from calib.figures.panels import Panel, Plot
 from calib.figures.text import plain_text, shortened
-from calib.grid import TEST_KEYS, Grid, group_by, pick, varying
+from calib.grid import TEST_KEYS, Grid, Row, group_by, pick, varying
 from calib.reporting.wording import describe
 
 MOST_LINES = 60  # over all the problems of the figure
 _MOST_PROBLEMS = 6
 _LINE_HEIGHT = 0.16
 _LABEL_CHARACTERS = 60
+_REMARK = {"ha": "right", "va": "center", "fontsize": 6, "color": "0.4"}
 
 
 def comparison_plot(grid: Grid, rates: list[str]) -> Plot:
@@ -49,19 +50,11 @@ def _draw(plot: Plot, rates: list[str]) -> Figure:
         panel, rate = plot.panels[number], rates[column]
         for y, (row,) in enumerate(panel.lines):
             if row[rate] is None:
-                on.text(
-                    0.98,
-                    y,
-                    "does not apply",
-                    ha="right",
-                    transform=on.get_yaxis_transform(),
-                    fontsize=6,
-                    color="0.4",
-                    va="center",
-                )
+                on.text(0.98, y, "does not apply", transform=on.get_yaxis_transform(), fontdict=_REMARK)
             else:
-                look = plot.look(row) | {"linestyle": "none", "clip_on": False}
-                rate_points(on, y, *limits_of([row], rate), horizontal=True, **look)
+                look: Row = plot.look(row) | {"linestyle": "none", "clip_on": False}
+                value, low, high = limits_of([row], rate)
+                rate_points(on, y, value, low, high, horizontal=True, **look)
         nominal_line(on, panel.setting["alpha"], vertical=True)
         highest = max(max(row[f"{rate}_high"] or 0, 1.5 * row["alpha"]) for row in plot.rows)
         on.set(xlim=(0, min(1, 1.05 * highest)), ylim=(len(panel.lines) - 0.4, -0.6))

@@ -49,8 +49,9 @@ def _draw(plot: Plot, rate: str, x: str) -> Figure:
     for panel, on in zip(plot.panels, axes, strict=True):
         for line in panel.lines:
             rows = sorted(line, key=lambda row: row[x])
-            look = plot.look(rows[0]) | {"markevery": 1 + (len(rows) - 1) // _MOST_MARKERS, "clip_on": False}
-            rate_line(on, [row[x] for row in rows], *limits_of(rows, rate), **look)
+            look: Row = plot.look(rows[0]) | {"markevery": 1 + (len(rows) - 1) // _MOST_MARKERS, "clip_on": False}
+            value, low, high = limits_of(rows, rate)
+            rate_line(on, [row[x] for row in rows], value, low, high, **look)
         nominal_line(on, panel.setting["alpha"])
         if x == "truth":
             on.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))

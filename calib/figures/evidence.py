@@ -65,7 +65,7 @@ def _look(plot: Plot, row: Row) -> Row:
 
 def _draw_rejections(plot: Plot, result: "Result") -> Figure:
     figure, axes = plot.canvas("Null minus truth", "Rejection rate")
-    shifts, curves = {}, {}
+    shifts, curves = dict[int, np.ndarray](), {}
     for _, lines in plot.panels:
         reach = 1.5 * max(max(row["detectable_shift"], 2 * row["estimate_sd"]) for (row,) in lines) or 1.0
         shifts |= {id(row): np.linspace(-reach, reach, _POINTS) for (row,) in lines}
@@ -104,7 +104,8 @@ def _draw_qq(plot: Plot, result: "Result") -> Figure:
         for (row,) in panel.lines:
             look = _look(plot, row)
             del look["test"]
-            on.plot(uniform, quantiles[id(row)], **look | {"label": plain_text(look["label"]), "linewidth": 1.2})
+            look["label"] = plain_text(look["label"])
+            on.plot(uniform, quantiles[id(row)], linewidth=1.2, **look)
     lowest = math.floor(uniform[0]) - 2
     for axis, end, most in (axes[0].xaxis, math.ceil(uniform[0]), 4), (axes[0].yaxis, lowest, 7):
         powers = range(0, end - 1, -(1 + -end // most))

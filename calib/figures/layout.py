@@ -2,10 +2,9 @@
 
 from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.figure import Figure
-from matplotlib.text import Text
 
 from calib.figures.canvas import FONT_SIZE
-from calib.figures.text import families_for
+from calib.figures.text import further_fonts
 
 _LINE = 1.25 * FONT_SIZE / 72
 _TICKS, _LABEL, _PAD = 0.23, 0.2, 0.1
@@ -14,12 +13,14 @@ _COLOUR_BAR = 0.75
 
 def fix_layout(figure: Figure, note: str = "") -> None:
     """Place the panels of `panel_grid`, and make the figure taller by what its text needs. `note` goes on top."""
-    figure.set_layout_engine("none")
+    figure.set_layout_engine(None)  # with "none", each saving would still draw twice
     panels = [panel for panel in figure.axes if panel.get_subplotspec()]
     bars = [bar for bar in figure.axes if bar not in panels]
-    for text in figure.findobj(Text):
-        if not text.get_text().isascii():
-            text.set_fontfamily([*text.get_fontfamily(), *families_for(text.get_text())])
+    ticks = [text for panel in panels for text in panel.get_yticklabels()]
+    entries = [text for legend in figure.legends for text in legend.get_texts()]
+    for text in [*ticks, *entries, *(text for panel in panels for text in (panel.title, panel.xaxis.label))]:
+        if others := further_fonts(text.get_text()):
+            text.set_fontfamily([*text.get_fontfamily(), *others])
     grid = panels[0].get_gridspec()
     assert grid is not None
     renderer, (rows, columns), (width, height) = (
@@ -29,7 +30,6 @@ def fix_layout(figure: Figure, note: str = "") -> None:
     )
     legend = sum(legend.get_window_extent(renderer).height for legend in figure.legends) / figure.dpi
     title = max(len(panel.get_title().splitlines()) for panel in panels) * _LINE + _PAD
-    ticks = [text for panel in panels for text in panel.get_yticklabels()]
     tick_width = max(text.get_window_extent(renderer).width for text in ticks) / figure.dpi + _PAD
     has_inner_ticks = columns > 1 and bool(panels[1].get_yticklabels())
 

@@ -113,7 +113,7 @@ class Plot:
         is_crowded = max(len(panel.lines) for panel in self.panels) > _ROOMY_LINES
         size = (
             PAGE_WIDTH / (columns if is_crowded else max(columns, 2)),
-            _PANEL_HEIGHT + 0.3 * (columns < 3) + is_crowded,
+            _PANEL_HEIGHT + 0.3 * (columns < 3) + 0.7 * is_crowded,
         )
         titles = list(map(self.title, self.panels))
         labels = {"xlabel": plain_text(xlabel), "ylabel": ylabel}

@@ -32,9 +32,9 @@ def shortened(name: str) -> str:
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}\N{HORIZONTAL ELLIPSIS}{name[1 - half :]}"
 
 
-def families_for(text: str) -> list[str]:
-    """Installed fonts that together have the text's letters."""
-    return list(dict.fromkeys([_FAMILY, *filter(None, map(_family_of, text))]))
+def further_fonts(text: str) -> list[str]:
+    """Installed fonts for those of the text's letters that Matplotlib's own font lacks."""
+    return [family for family in dict.fromkeys(map(_family_of, text)) if family and family != _FAMILY]
 
 
 @cache
