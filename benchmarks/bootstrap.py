@@ -7,21 +7,20 @@ always computes the percentile interval, which costs it less than BCa would.
 
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
+from peer_scores import in_batches, numpy_score, resampled_means, resampled_scores
 from scipy import stats
 from sklearn.metrics import f1_score, roc_auc_score
-from threadpoolctl import threadpool_limits
+from timing import Run, long_enough, mark, one_core, seconds
 
 import calib
 
 Array = Any
-Run = Callable[[int], object]  # takes a number of resamples
 
 SIZES = (50, 500, 5_000, 50_000)
 CASES = [
@@ -36,30 +35,19 @@ CASES = [
 ]
 MODES = ("percentile", "bca", "groups", "seeds", "permutation")
 SEEDS = 5
-PEER_BATCH = 2**17  # indices that a peer holds at a time, so that it too stays in cache
 HAS_EVALUATIO = find_spec("evaluatio") is not None
 rng = np.random.default_rng(0)
 
 
-def seconds(run: Run, resamples: int) -> float:
-    start = time.process_time()
-    run(resamples)
-    return time.process_time() - start
-
-
 def peer_seconds(run: Run, resamples: int, enough: float) -> float:
     """The time for all the resamples, scaled from the first run that takes `enough` seconds."""
-    count = 2
-    while (taken := seconds(run, count)) < enough and count < resamples:
-        count = min(resamples, max(2 * count, int(1.2 * count * enough / max(taken, 1e-6))))
-    return taken * resamples / count
+    return long_enough(run, enough, 2, resamples)[0] * resamples
 
 
 def our_seconds(test: Callable[..., Any], resamples: int, *data: Array, **options: Any) -> float:
     def run(count: int) -> object:
         return test(*data, n_resamples=count, rng=0, workers=1, **options).pvalue
 
-    run(2)  # loads the kernels
     first = seconds(run, resamples)
     return first if first > 0.05 else min(first, seconds(run, resamples))
 
@@ -73,29 +61,6 @@ def draw(metric: str, n_classes: int, n: int) -> tuple[Array, Array]:
     if metric == "auc" or not n_classes:
         return y, y + rng.normal(size=shape)
     return y, np.where(rng.random(shape) < 0.7, y, rng.integers(n_classes, size=shape))
-
-
-def numpy_score(metric: str, n_classes: int, y: Array, predicted: Array) -> Array:
-    """A metric that is no mean, vectorised over the rows of two arrays of shape (resamples, examples)."""
-    if metric == "rmse":
-        return np.sqrt(np.mean((y - predicted) ** 2, axis=-1))
-    if metric == "auc":
-        positives = y.sum(axis=-1)
-        won = (stats.rankdata(predicted, axis=-1) * y).sum(axis=-1) - positives * (positives + 1) / 2
-        return won / np.maximum(positives * (y.shape[-1] - positives), 1)
-    if metric == "f1":
-        return 2 * (y & predicted).sum(axis=-1) / np.maximum(y.sum(axis=-1) + predicted.sum(axis=-1), 1)
-    offsets = n_classes * np.arange(len(y))[:, None]
-    right, actual, called = (
-        np.bincount((codes + offsets).ravel(), weights, len(y) * n_classes).reshape(len(y), -1)
-        for codes, weights in [(y, (y == predicted).ravel()), (y, None), (predicted, None)]
-    )
-    return (2 * right / np.maximum(actual + called, 1)).sum(axis=-1) / (actual + called > 0).sum(axis=-1)
-
-
-def in_batches(step: Run, width: int) -> Run:
-    size = max(PEER_BATCH // width, 1)
-    return lambda count: np.sort(np.hstack([step(min(size, count - done)) for done in range(0, count, size)]))
 
 
 def scipy_bootstrap(differences: Array) -> Run:
@@ -120,8 +85,7 @@ def mean_peers(mode: str, losses: Array, members: Array) -> list[Run]:
     by_seed, n = losses[0] - losses[1], losses.shape[-1]
     differences = by_seed[0]
     if mode == "permutation":
-        signs = in_batches(lambda count: rng.integers(2, size=(count, n), dtype=bool).astype(float) @ differences, n)
-        return [signs, *evaluatio_test("paired_permutation_test", *losses[:, 0])]
+        return [resampled_means(rng, differences, swap=True), *evaluatio_test("paired_permutation_test", *losses[:, 0])]
     if mode == "seeds":
 
         def both(count: int) -> Array:
@@ -130,9 +94,7 @@ def mean_peers(mode: str, losses: Array, members: Array) -> list[Run]:
 
         return [in_batches(both, n)]
     values = differences[members].mean(axis=1) if mode == "groups" else differences  # the groups are of equal size
-    gather = in_batches(
-        lambda count: values[rng.integers(len(values), size=(count, len(values)))].mean(axis=1), len(values)
-    )
+    gather = resampled_means(rng, values, swap=False)
     return [gather] if mode == "groups" else [gather, *evaluatio_test("paired_bootstrap_test", *losses[:, 0])]
 
 
@@ -142,11 +104,10 @@ def peers(metric: str, n_classes: int, mode: str, y: Array, predicted: Array, me
         return mean_peers(mode, -np.log(predicted[:, :, np.arange(n), y]), members)
     if metric in ("mse", "accuracy"):
         return mean_peers(mode, (predicted - y) ** 2 if metric == "mse" else 1.0 * (predicted == y), members)
+    if mode not in ("groups", "seeds"):
+        return [resampled_scores(rng, metric, n_classes, y, predicted[:, 0], swap=mode == "permutation")]
 
     def step(count: int) -> Array:
-        if mode == "permutation":
-            swap, labels = rng.integers(2, size=(count, n), dtype=bool), np.broadcast_to(y, (count, n))
-            return score(labels, np.where(swap, *predicted[:, 0])) - score(labels, np.where(swap, *predicted[::-1, 0]))
         if mode == "groups":
             rows = members[rng.integers(len(members), size=(count, len(members)))].reshape(count, n)
         else:
@@ -155,10 +116,6 @@ def peers(metric: str, n_classes: int, mode: str, y: Array, predicted: Array, me
         return sum(score(labels, predicted[0, seed][rows]) - score(labels, predicted[1, seed][rows]) for seed in seeds)
 
     return [in_batches(step, n)]
-
-
-def mark(ratio: float, goal: float) -> str:
-    return f"{ratio:11.1f}x{' ' if ratio >= goal else '!'}"
 
 
 def headline() -> None:
@@ -238,8 +195,7 @@ def memory() -> None:
 if __name__ == "__main__":
     if not HAS_EVALUATIO:
         print("evaluatio is not installed, so it is left out")
-    np.empty(4_000_000)  # once it has freed a large array, glibc stops mapping NumPy's temporaries afresh
-    with threadpool_limits(1):
+    with one_core():
         headline()
         grid()
         study()

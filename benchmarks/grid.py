@@ -1,0 +1,181 @@
+"""Every source, learner, metric and test, small and large, beside the best of NumPy, SciPy, scikit-learn and mlxtend.
+
+Times are CPU times for one trial on one worker. Ours is the whole of `calib.run` or `calib run`, truth and Parquet
+included. Where a trial is so long that the truth's fewest draws would outweigh the few trials that fit in the budget,
+it is `calib.simulate`, which fits, scores and tests but finds no truth. Exits 1 if a goal is missed.
+"""
+
+import argparse
+import json
+import statistics
+import sys
+import tempfile
+import time
+from collections import deque
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import stored_scores
+from peer_studies import Yardstick
+from populations import Population, population
+from start_up import start_up_times
+from timing import CALIB, LEVEL, Race, command_seconds, long_enough, one_core, seconds, show, times, within_limits
+from workloads import ESTIMATOR, LEAVE_ONE_OUT, SIMULATED_PAIR, Case, sample
+
+import calib
+from calib.learners import LEARNERS
+from calib.reporting.markdown import markdown_table
+
+MOST_SECONDS = 13 * 60
+FEWEST_TRIALS, FEWEST_FITS = 20, 500  # for a run: the truth takes 50 fits or more, however few the trials
+COMMAND_BUDGETS = 10  # a process spends seconds on its imports and figures
+SCIKIT_IMPORTS = "import sklearn.ensemble, sklearn.linear_model"
+
+
+class Outcome(NamedTuple):
+    case: Case
+    best: Race  # against the fastest peer
+    scikit: Race | None  # against scikit-learn's fastest way
+
+    @property
+    def worst(self) -> Race:
+        return min(filter(None, [self.best, self.scikit]), key=lambda race: race.margin)
+
+
+def scikit_goal(case: Case) -> float:
+    if case.learner == ESTIMATOR:
+        return 1 / 1.1
+    if case.features > 20 or case.n > 5_000:
+        return LEVEL
+    if case.n == 500 and case.features == 20:
+        return {"forest": 20, "naive_bayes": 100}.get(case.learner, 10)
+    return 10 if case.n <= 500 else 2
+
+
+def study_of(case: Case, source: Population) -> dict[str, Any]:
+    problem = source.keys | {"n": case.n, "metric": case.metric}
+    if case.learner != SIMULATED_PAIR:
+        # Two equal learners would leave the test nothing to do.
+        damage = {"flip" if case.classes else "prediction_noise": 0.1} if case.learner == "constant" else {}
+        problem |= {"a": {"learner": case.learner, **case.learner_keys}, "b": {"learner": "constant", **damage}}
+    test = {"name": "corrected_kfold_t", "k": case.n} if case.test == LEAVE_ONE_OUT else {"name": case.test}
+    return {"problem": problem, "test": test}
+
+
+def as_toml(value: Any) -> str:
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{key} = {as_toml(inner)}" for key, inner in value.items()) + "}"
+    return json.dumps(value)
+
+
+def our_seconds(case: Case, study: dict[str, Any], seed: int, budget: float, folder: Path) -> tuple[str, float, int]:
+    """The way in, the time of a trial, and the number of trials."""
+
+    def simulate(trials: int) -> None:
+        deque(calib.simulate(study["problem"], study["test"], trials=trials, seed=seed, workers=1), maxlen=0)
+
+    def run(trials: int) -> None:
+        calib.run(study, trials=trials, seed=seed, workers=1)
+
+    first, fewest = seconds(simulate, 1), max(FEWEST_TRIALS, FEWEST_FITS // case.fits)
+    if first > budget:
+        return "simulate", first, 1
+    each = long_enough(simulate, min(2 * first + 0.02, budget), 2)[0]
+    if each * fewest > 3 * budget and not case.command_line:
+        return "simulate", *long_enough(simulate, budget, max(2, int(1.2 * budget / each)))
+    each, trials = long_enough(run, budget, max(fewest, int(budget / each)))
+    if not case.command_line:
+        return "run", each, trials
+    path, trials = folder / "study.toml", max(fewest, int(COMMAND_BUDGETS * budget / each))
+    path.write_text("".join(f"{key} = {as_toml(block)}\n" for key, block in study.items()))
+    options = "--out", folder / "out", "--trials", trials, "--seed", seed, "--workers", 1
+    return "command", command_seconds(CALIB, "run", path, *options)[1] / trials, trials
+
+
+def measure(case: Case, seed: int, budget: float) -> Outcome:
+    rng = np.random.default_rng([seed, *str(case).encode()])
+    with tempfile.TemporaryDirectory() as folder:
+        source = population(case, rng, Path(folder))
+        way, ours, trials = our_seconds(case, study_of(case, source), seed, budget, Path(folder))
+    once = source.reading_seconds
+    if way == "command":
+        once += command_seconds(sys.executable, "-c", SCIKIT_IMPORTS)[1]
+    theirs = {name: each + once / trials for name, each in Yardstick(rng, budget / 8).trial(case, source.draw).items()}
+
+    def race(names: list[str], goal: float) -> Race:
+        fastest = min(names, key=theirs.__getitem__)
+        return Race(f"{case} ({way}, {trials:,} trials)", ours, fastest, theirs[fastest], goal)
+
+    scikit = [name for name in theirs if name.startswith("scikit-learn")]
+    return Outcome(case, race(list(theirs), LEVEL), race(scikit, scikit_goal(case)) if scikit else None)
+
+
+def by_learner(outcomes: list[Outcome]) -> str:
+    def spread(races: list[Race]) -> str:
+        ratios = [race.ratio for race in races]
+        return f"{times(min(ratios))} / {times(statistics.median(ratios))}" if ratios else ""
+
+    rows = []
+    for learner in LEARNERS:
+        bands: list[list[Race]] = [[], [], []]
+        own = [outcome for outcome in outcomes if outcome.case.learner == learner]
+        for case, _, scikit in own:
+            bands[2 if case.features > 20 or case.n > 5_000 else int(case.n > 500)].append(scikit)
+        if own:
+            rows.append([learner, str(len(own)), *map(spread, bands), spread([outcome.best for outcome in own])])
+    header = ["Learner", "Cases", "n up to 500", "n = 5,000", "n = 50,000 or 200 features", "Best peer, all cases"]
+    return (
+        "Times faster, as the worst case / the median. The middle columns are against scikit-learn, the first two of "
+        f"them with up to 20 features.\n\n{markdown_table(rows, header)}"
+    )
+
+
+def main() -> bool:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=0, help="picks the sample of the grid, and its inputs")
+    parser.add_argument("--budget", type=float, default=0.6, help="CPU seconds for one of our measurements")
+    parser.add_argument(
+        "--only",
+        nargs="+",
+        action="append",
+        metavar="WORD",
+        help="lines with all these words, such as learner=knn n=500, command, stored or start-up; may be repeated",
+    )
+    parser.add_argument("--list", action="store_true", help="only print the sampled studies")
+    options, deadline = parser.parse_args(), time.monotonic() + MOST_SECONDS
+
+    def wanted(title: str) -> bool:
+        return any(set(words) <= set(title.replace(",", "").split()) for words in options.only or [[]])
+
+    cases = [case for case in sample(options.seed) if wanted(f"{case} {'command' if case.command_line else 'python'}")]
+    if options.list:
+        print(*cases, sep="\n")
+        return True
+    outcomes = []
+    with one_core():
+        stored = list(stored_scores.races(np.random.default_rng(options.seed), options.budget / 12, wanted))
+        for case in cases:
+            if time.monotonic() > deadline:
+                print(f"Out of time: {len(cases) - len(outcomes)} studies were not measured, which counts as a miss")
+                break
+            outcomes.append(measure(case, options.seed, options.budget))
+            print(f"{len(outcomes):3}/{len(cases)}{outcomes[-1].worst}", file=sys.stderr)
+    met = [
+        len(outcomes) == len(cases),
+        show("Studies: one trial, against the peer whose goal is the closest", [one.worst for one in outcomes]),
+        show("Tests on stored scores: one call", stored),
+    ]
+    print()
+    with tempfile.TemporaryDirectory() as folder:
+        started = list(start_up_times(Path(folder), wanted))
+    if not (cases or stored or started):
+        parser.error("--only matches nothing; --list shows the words")
+    met.append(within_limits(started))
+    if outcomes:
+        print(f"\n{by_learner(outcomes)}")
+    return all(met)
+
+
+if __name__ == "__main__":
+    sys.exit(not main())

@@ -1,0 +1,106 @@
+"""The clocks that the benchmarks share, and how they show a ratio beside its goal."""
+
+import resource
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numba.core import event
+from threadpoolctl import threadpool_limits
+
+Run = Callable[[int], object]  # takes how often to do its work: trials, resamples or calls
+
+CALIB = Path(sys.executable).with_name("calib")
+LEVEL = 1 / 1.2  # the ratio of a path that takes 1.2 times its peer's time
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """Enter once the peers are imported, so that the limit reaches their libraries."""
+    np.empty(4_000_000)  # once it has freed a large array, glibc stops mapping NumPy's temporaries afresh
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        yield
+
+
+def seconds(run: Run, count: int, clock: Callable[[], float] = time.process_time) -> float:
+    """The time of one call, made again if Numba had to load or compile a kernel."""
+    with event.install_recorder("numba:compiler_lock") as loading:
+        start = clock()
+        run(count)
+        taken = clock() - start
+    return seconds(run, count, clock) if loading.buffer else taken
+
+
+def long_enough(run: Run, enough: float, count: int = 1, most: float = np.inf) -> tuple[float, int]:
+    """The CPU time for each piece of work in the first call that lasts `enough` seconds, and that call's count."""
+    while (taken := seconds(run, count)) < enough and count < most:
+        count = int(min(most, max(2 * count, 1.3 * count * enough / max(taken, 1e-6))))
+    return taken / count, count
+
+
+def command_seconds(*arguments: object, **options: Any) -> tuple[float, float]:
+    """The wall time and the CPU time of a process."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    done = subprocess.run([str(argument) for argument in arguments], capture_output=True, text=True, **options)
+    wall, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode:
+        raise RuntimeError(f"{done.args} failed:\n{done.stderr}")
+    return wall, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def duration(taken: float) -> str:
+    unit, size = ("s", 1.0) if taken >= 1 else ("ms", 1e-3) if taken >= 1e-3 else ("us", 1e-6)
+    return f"{taken / size:.{1 if taken < 100 * size else 0}f} {unit}"
+
+
+def times(ratio: float) -> str:
+    return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}x"
+
+
+def mark(ratio: float, goal: float) -> str:
+    return f"{times(ratio):>12}{' ' if ratio >= goal else '!'}"
+
+
+class Race(NamedTuple):
+    """Our time and a peer's for the same work. The goal is the least ratio of theirs to ours."""
+
+    title: str
+    ours: float
+    peer: str
+    theirs: float
+    goal: float
+
+    @property
+    def ratio(self) -> float:
+        return self.theirs / self.ours
+
+    @property
+    def margin(self) -> float:
+        return self.ratio / self.goal
+
+    def __str__(self) -> str:
+        both = f"{duration(self.ours):>9}{duration(self.theirs):>10}"
+        return f"{mark(self.ratio, self.goal)}{times(self.goal):>7} {both}  {self.peer:30}{self.title}"
+
+
+def show(heading: str, races: Sequence[Race]) -> bool:
+    """Print the races, the worst first, and say whether every goal is met."""
+    if races:
+        print(f"\n{heading}\n{'ratio':>12} {'goal':>7} {'ours':>9}{'peer':>10}  (! marks a missed goal)")
+        print(*sorted(races, key=lambda race: race.margin), sep="\n", flush=True)
+    return all(race.margin >= 1 for race in races)
+
+
+def within_limits(measured: Iterable[tuple[str, float, float]]) -> bool:
+    """Print each label, value and upper limit as it comes, and say whether every limit is kept."""
+    kept = True
+    for label, value, most in measured:
+        kept &= value <= most
+        print(f"{label}: {value:.2f}{'' if value <= most else ' !'} (at most {most:g})", flush=True)
+    return kept
