@@ -1,7 +1,7 @@
 """Rank tests over several data sets: Wilcoxon for two models, Friedman for more. They load `scipy.stats` on use."""
 
 from bisect import bisect_left
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -58,6 +58,10 @@ def _pair_means(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return (values[first] + values[second]) / 2
 
 
+def _median_pair_mean(result: "WilcoxonResult") -> Batch:
+    return np.apply_along_axis(lambda row: np.median(_pair_means(row)), -1, result.values)[()]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class WilcoxonResult(TestResult):
     """The signed-rank test. Its estimate and interval are Hodges and Lehmann's.
@@ -65,6 +69,8 @@ class WilcoxonResult(TestResult):
     The statistic is SciPy's: the smaller of the two rank sums, or if one-sided, the sum where `a` leads.
     """
 
+    # Found on first use, since it takes several times as long as the p-value.
+    estimate: Batch = field(init=False, default=cached_property(_median_pair_mean))
     values: NDArray[np.float64]
     rounding: Batch
 
@@ -136,7 +142,6 @@ def wilcoxon(
     if values.shape[-1] > MOST_DATA_SETS:
         raise InputError(f"a has scores on {values.shape[-1]:,} data sets; the limit is {MOST_DATA_SETS:,}")
     return WilcoxonResult(
-        estimate=np.apply_along_axis(lambda row: np.median(_pair_means(row)), -1, values)[()],
         mean_difference=values.mean(axis=-1),
         degenerate=values.std(axis=-1) <= paired.rounding,
         values=values,

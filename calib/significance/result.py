@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from calib.errors import InputError, unknown
+from calib.significance.student import student_cdf
 
 Batch: TypeAlias = Any  # a NumPy scalar, or an array over the leading axes of the scores
 
@@ -155,7 +156,7 @@ def statistic_without_spread(distance: Batch, rounding: Batch) -> Batch:
 
 def lower_tail(statistic: Batch, df: Batch) -> Batch:
     """Student's distribution function, or the normal's if `df` is None."""
-    return special.ndtr(statistic) if df is None else special.stdtr(df, statistic)
+    return special.ndtr(statistic) if df is None else student_cdf(statistic, df)
 
 
 def critical_value(tail: float, df: Batch) -> Batch:
