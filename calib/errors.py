@@ -1,6 +1,8 @@
 """The errors that are the user's to mend. The command line prints them as one line and exits with status 2."""
 
-from collections.abc import Iterable
+import pickle
+from collections.abc import Callable, Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -8,7 +10,30 @@ class InputError(ValueError):
 
 
 class UserCodeError(RuntimeError):
-    """A user's own source, estimator or test raised. The original exception is the cause."""
+    """A user's own source, estimator or test raised. The original exception is the cause.
+
+    Attributes
+    ----------
+    trial, seed : int or None
+        In a study, the trial's number and the study's seed.
+    replay : callable or None
+        In a study, makes the failing call again in this process, where a debugger can stop in it.
+    """
+
+    trial: int | None = None
+    seed: int | None = None
+    replay: Callable[[], object] | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import cloudpickle  # `replay` may hold a lambda, and must come back from any kind of process
+
+        return _unpickled, (self.args, cloudpickle.dumps(vars(self)))
+
+
+def _unpickled(args: tuple[Any, ...], attributes: bytes) -> UserCodeError:
+    error = UserCodeError(*args)
+    vars(error).update(pickle.loads(attributes))
+    return error
 
 
 def unknown(key: str, value: object, valid: Iterable[str]) -> InputError:

@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
@@ -111,8 +112,9 @@ class Problem:
         predictions = []
         for role, learner in self.learners.items():
             seeds = self.seeds(trials, splitter, f"{role} on {type(splitter).__name__}")
-            with trials.blame(0, f"learner {role}") if learner.holds_gil else nullcontext():
-                predictions.append(learner.predict(sample.data, splits, seeds, self.metric.needs_probabilities))
+            predict = partial(learner.predict, sample.data, splits, seeds, self.metric.needs_probabilities)
+            with trials.blame(0, f"learner {role} of {self.name!r}", predict) if learner.holds_gil else nullcontext():
+                predictions.append(predict())
         return predictions
 
     def has_shortcut(self, splitter: Splitter) -> bool:

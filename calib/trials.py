@@ -1,15 +1,15 @@
 """A range of trials, and the random streams that belong to it."""
 
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Self
 
 import numpy as np
 
-from calib.errors import UserCodeError
+from calib.user_code import explained
 from calib_kernels.arrays import Seeds
 from calib_kernels.streams import child_seeds
 
@@ -43,17 +43,22 @@ class Trials:
         """One seed per trial, in the stream that the labels name."""
         return child_seeds(_stream_seed(self.seed, self.purpose, *labels), self.start, self.stop)[0]
 
-    @contextmanager
-    def blame(self, position: int, culprit: str) -> Iterator[None]:
-        """Turn an exception in a user's code into one that says how to replay it."""
-        try:
-            yield
-        except Exception as error:
-            trial = self.start + position
-            replay = f"calib.simulate(problem, test, seed={self.seed}, first_trial={trial}, trials=1)"
-            if self.purpose != "trials":
-                replay = f"the same study (the trial belongs to the {self.purpose})"
-            cause = " ".join(f"{type(error).__name__}: {error}".split())
-            raise UserCodeError(
-                f"{culprit} failed in trial {trial} with seed {self.seed} ({cause}); to replay it, run {replay}"
-            ) from error
+    def blame(
+        self, position: int, culprit: str, call: Callable[[], object], simulated: bool = True
+    ) -> AbstractContextManager[None]:
+        """Turn an exception in a user's code into one that says how to replay it.
+
+        `call` repeats the work. `simulated` says whether `calib.simulate` meets it too.
+        """
+        trial, is_trial = self.start + position, self.purpose == "trials"
+        where = f"trial {trial}" if is_trial else f"draw {trial} of the {self.purpose}"
+        reruns = f", reruns={self.rerun + 1}" if self.rerun else ""
+        again = f"calib.simulate(problem, test, seed={self.seed}, first_trial={trial}, trials=1{reruns})"
+        run = f"next({again})" if is_trial and simulated else "the same study"
+        return explained(
+            f"{culprit} failed in {where} with seed {self.seed}",
+            f"; to replay it, call this error's replay() or run {run}",
+            trial=trial,
+            seed=self.seed,
+            replay=call,
+        )

@@ -1,7 +1,7 @@
 """`calib.compare`: resample the user's data as a test prescribes, fit both learners and apply the test."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
@@ -129,7 +129,7 @@ def compare(
     measure = choose_metric(metric, source.task, False) if scorer is None else Metric("scoring", "", False, False)
     if measure.name == "auc":
         learners = {role: learner.for_ranking() for role, learner in learners.items()}
-    problem = Problem("", source, n, learners, measure, ("a" if b is None else "difference",))
+    problem = Problem(source.name, source, n, learners, measure, ("a" if b is None else "difference",))
     check_design(problem, design, problem.check if scorer is None else lambda n_train: None)
 
     fitter = None
@@ -153,10 +153,10 @@ def compare(
 
 
 class _OneTrial(Trials):
-    @contextmanager
-    def blame(self, position: int, culprit: str) -> Iterator[None]:
-        with explained(f"{culprit} failed"):
-            yield
+    def blame(
+        self, position: int, culprit: str, call: Callable[[], object], simulated: bool = True
+    ) -> AbstractContextManager[None]:
+        return explained(f"{culprit} failed")
 
 
 def _design(test: Any, keys: dict[str, Any], null: float) -> Design:

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from calib.designs import builtin
-from calib.designs.custom import CustomTest
+from calib.designs.custom import CustomTest, own_arguments
 from calib.designs.design import Design, Test
 from calib.errors import InputError, unknown
 from calib.resampling.schemes import Scheme
@@ -39,7 +39,7 @@ TESTS: dict[str, type[Test]] = {
 
 def keys_of(test: type[Test], scheme: type[Scheme]) -> list[str]:
     """The keys that a test takes on a resampling."""
-    hidden = {*test.without, "code", "title"}
+    hidden = {*test.without, "code", "title", "arguments"}
     choice = ["resampling"] if len(test.schemes) > 1 else []
     return [key for key in (*choice, *scheme.model_fields, *test.model_fields) if key not in hidden]
 
@@ -54,10 +54,13 @@ def make_designs(block: dict[str, Any], folder: Path = Path()) -> list[Design]:
     for name in choices("name", function if names is None else names):
         test, own_keys = _find_test(name, function, folder)
         for scheme in _find_schemes(test, keys.get("resampling")):
-            taken = keys_of(test, scheme)
+            arguments = own_arguments(own_keys["code"], own_keys["title"], scheme, keys) if own_keys else []
+            taken = keys_of(test, scheme) + arguments
             valid.update(dict.fromkeys(taken))
             for setting in sweep({key: keys[key] for key in keys if key in taken and key != "resampling"}):
                 scheme_keys = {key: setting.pop(key) for key in scheme.model_fields if key in setting}
+                if arguments:
+                    setting["arguments"] = {key: setting.pop(key) for key in arguments if key in setting}
                 designs.append(Design(test.from_keys(setting | own_keys), scheme.from_keys(scheme_keys)))
     for key in keys:
         if key not in valid:

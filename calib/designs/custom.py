@@ -2,25 +2,26 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 from pydantic import Field
 
+from calib.designs.custom_calls import Caller, named_parameters
+from calib.designs.custom_results import JoinedResult, PValueResult
 from calib.designs.design import Test
 from calib.errors import InputError
 from calib.metrics import Metric
-from calib.resampling.schemes import SCHEMES, RandomSplitting
-from calib.scores import advantage
-from calib.significance.inversion import invert_pvalue
-from calib.significance.result import ROUNDING, Batch, Interval, TestResult, from_standard_error
+from calib.resampling.schemes import SCHEMES, RandomSplitting, Scheme
+from calib.significance.result import TestResult, from_standard_error
 from calib.trials import Trials
 from calib.user_code import fingerprint
-from calib_kernels.arrays import Floats
 
-_INVERSION_STEPS = 20
+# What a function can ask for by name, besides the keys of its resampling. Not every resampling has the last line.
+OFFERED = (
+    *("null", "alternative", "n_train", "n_test", "rng", "seed", "check_repeats"),
+    *("y_true", "groups", "halves_a", "halves_b", "inner_a", "inner_b", "folds"),
+)
 
 
 class CustomTest(Test):
@@ -31,43 +32,73 @@ class CustomTest(Test):
 
     code: Callable[..., Any] = Field(exclude=True)
     title: str = Field(exclude=True)
+    arguments: dict[str, Any] = Field({}, exclude=True)
     examples: bool = Field(False, exclude=True)
     vectorized: bool = Field(False, exclude=True)
     invert: bool = Field(False, exclude=True)
 
     @property
     def label(self) -> str:
-        return self.title
+        given = ", ".join(f"{key}={value!r}" for key, value in self.arguments.items())
+        return f"{self.title}({given})" if given else self.title
 
     @property
     def reads(self) -> str:
         return "examples" if self.examples else "splits"
 
+    @property
+    def takes_differences(self) -> bool:
+        """`(d, null)` gets the advantage where `(a, b, null)` gets both scores."""
+        return _score_parameters(self.code) == 1
+
     def identity(self) -> dict[str, Any]:
-        return super().identity() | {"code": fingerprint([self.code, self.examples, self.vectorized, self.invert])}
+        code = fingerprint([self.code, self.arguments, self.examples, self.vectorized, self.invert])
+        return super().identity() | {"code": code}
 
     def apply(self, given: dict[str, Any], metric: Metric, trials: Trials) -> TestResult:
-        caller = _Caller(self, _as_gains(given, metric), trials)
-        a, b = (caller.given[role].reshape(len(trials), -1) for role in ("a", "b"))
-        scale = np.maximum(np.abs(a).max(axis=1), np.abs(b).max(axis=1))
-        answer = caller(np.zeros(len(trials)))
-        if len(answer) > 1:
-            return from_standard_error(*answer, alternative=self.alternative, scale=scale)
+        caller = Caller(self, _as_gains(given, metric), trials)
+        answers = caller.answers(np.zeros(len(trials)))
+        first = answers[0][1]
+        if isinstance(first, TestResult):
+            return JoinedResult.of(answers, self.alternative)
+        if len(first) > 1:
+            caller.refuse_statistic_and_pvalue(answers)
+            columns = (np.hstack(column) for column in zip(*(answer for _, answer in answers), strict=True))
+            return from_standard_error(*columns, alternative=self.alternative, scale=caller.scale)
         if self.alternative != "two-sided" and "alternative" not in caller.wanted:
             raise InputError(
-                f"alternative = {self.alternative!r}: {self.title} returns p-values, so it must take that argument"
+                f"alternative = {self.alternative!r}: {self.label} returns p-values, so it must take that argument"
             )
-        differences = advantage(a, b, lower_is_better=False)
-        mean, spread = differences.mean(axis=1), differences.std(axis=1)
-        return PValueResult(
-            estimate=mean,
-            mean_difference=mean,
-            degenerate=(spread <= ROUNDING * scale) & (differences.shape[1] > 1),
-            alternative=self.alternative,
-            caller=caller,
-            at_zero=answer[0],
-            scale=np.maximum(spread, 1e-3 * scale) + 1e-300,
-        )
+        return PValueResult.of(caller, answers)
+
+
+def _score_parameters(code: Callable[..., Any]) -> int:
+    """How many of the function's first parameters take scores."""
+    count = 0
+    for parameter in list(inspect.signature(code).parameters.values())[:2]:
+        if parameter.kind is parameter.VAR_POSITIONAL:
+            return 2
+        is_named = parameter.name in OFFERED or any(parameter.name in one.model_fields for one in SCHEMES.values())
+        is_setting = count and parameter.default is not parameter.empty and parameter.default is not None
+        if is_named or is_setting or parameter.kind in (parameter.KEYWORD_ONLY, parameter.VAR_KEYWORD):
+            break
+        count += 1
+    return count
+
+
+def own_arguments(code: Callable[..., Any], title: str, scheme: type[Scheme], keys: dict[str, Any]) -> list[str]:
+    """The function's further parameters, which are keys of its test. Those without a default must be given."""
+    if not (scores := _score_parameters(code)):
+        raise InputError(f"{title} should take the scores first, as in (a, b, null) or (differences, null)")
+    offered = [*OFFERED, *scheme.model_fields]
+    own = [one for one in named_parameters(code, scores) if one.name not in offered]
+    for parameter in own:
+        if parameter.default is parameter.empty and parameter.name not in keys:
+            raise InputError(
+                f"{title} has an argument {parameter.name!r}; give it as a key of the test, or on {scheme.name} "
+                f"ask for any of: {', '.join(offered)}"
+            )
+    return [parameter.name for parameter in own if parameter.name not in CustomTest.model_fields]
 
 
 def _as_gains(given: dict[str, Any], metric: Metric) -> dict[str, Any]:
@@ -80,81 +111,3 @@ def _as_gains(given: dict[str, Any], metric: Metric) -> dict[str, Any]:
             gains[key] = sign * given[key]
             gains[other] = np.zeros_like(given[key]) if given[other] is None else sign * given[other]
     return gains
-
-
-class _Caller:
-    """Calls the function with the arguments that it names, and checks what comes back."""
-
-    def __init__(self, test: CustomTest, given: dict[str, Any], trials: Trials) -> None:
-        self.test, self.given, self.trials = test, given | {"alternative": test.alternative}, trials
-        offered = [*self.given, "null", "rng"]
-        self.wanted = []
-        for parameter in list(inspect.signature(test.code).parameters.values())[2:]:
-            if parameter.kind is parameter.VAR_KEYWORD:
-                self.wanted = [key for key in offered if key not in ("a", "b")]
-            elif parameter.name in offered:
-                self.wanted.append(parameter.name)
-            elif parameter.default is parameter.empty and parameter.kind is not parameter.VAR_POSITIONAL:
-                raise InputError(f"{test.title} has an argument {parameter.name!r}; use any of: {', '.join(offered)}")
-        self.seeds = trials.seeds("own test", trials.rerun)
-
-    def __call__(self, null: Floats) -> list[Floats]:
-        if self.test.vectorized and "rng" not in self.wanted:
-            try:
-                return self._call(slice(None), null)
-            except Exception:
-                pass  # the loop below meets the same fault, and can name its trial
-        answers = []
-        for position in range(len(self.trials)):
-            with self.trials.blame(position, f"the test {self.test.title}"):
-                answers.append(self._call(slice(position, position + 1) if self.test.vectorized else position, null))
-        return [np.hstack(column) for column in zip(*answers, strict=True)]
-
-    def _call(self, part: int | slice, null: Floats) -> list[Floats]:
-        values = self.given | {"null": null}
-        if "rng" in self.wanted:
-            values["rng"] = np.random.default_rng(np.ravel(self.seeds[part])[0])
-        # Copies, since the function may write to its arguments.
-        a, b, *rest = (
-            values[key][part].copy() if isinstance(values[key], np.ndarray) else values[key]
-            for key in ("a", "b", *self.wanted)
-        )
-        answer = self.test.code(a, b, **dict(zip(self.wanted, rest, strict=True)))
-        answer = getattr(answer, "pvalue", answer)
-        numbers = [np.asarray(number, float) for number in (answer if isinstance(answer, tuple) else [answer])]
-        if not 1 <= len(numbers) <= 3 or numbers[0].shape != np.shape(null[part]):
-            raise ValueError("it should return a p-value, or (estimate, standard error[, df]): one of each per trial")
-        if len(numbers) > 1:
-            from_standard_error(*numbers)
-        elif not np.all((numbers[0] >= 0) & (numbers[0] <= 1)):
-            raise ValueError(f"it returned the p-value {numbers[0]}, outside [0, 1]; scores with no spread need a rule")
-        return list(np.broadcast_arrays(*numbers))
-
-
-@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class PValueResult(TestResult):
-    """The result of a function that returns only p-values."""
-
-    caller: _Caller
-    at_zero: Floats
-    scale: Floats
-
-    @property
-    def statistic(self) -> Batch:
-        return self.at_zero
-
-    @property
-    def knows_other_nulls(self) -> bool:
-        return "null" in self.caller.wanted
-
-    def pvalue_at(self, null: ArrayLike) -> Batch:
-        return self.caller(np.broadcast_to(null, self.at_zero.shape))[0] if np.any(null) else self.at_zero
-
-    def _limits(self, tail: float) -> tuple[Batch, Batch]:
-        alpha = 2 * tail if self.alternative == "two-sided" else tail
-        return invert_pvalue(self.pvalue_at, self.estimate, self.scale, alpha, _INVERSION_STEPS)
-
-    def accepted_nulls(self, alpha: float) -> Interval:
-        if self.caller.test.invert and self.knows_other_nulls:
-            return super().accepted_nulls(alpha)
-        return Interval(None, None)

@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, ClassVar, Literal
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -18,57 +18,124 @@ from calib_kernels.arrays import Datasets, Floats, Rows
 _PROBE_DATA_SETS = 20
 
 
+class _Draw(NamedTuple):
+    X: Floats
+    y: np.ndarray
+    groups: Rows | None
+
+
+class _Layout(NamedTuple):
+    """What the first data sets show, and all the others must keep to."""
+
+    n_features: int
+    classes: np.ndarray
+    has_groups: bool
+    is_fixed: bool
+
+
 class Custom(Source):
     """Your function `(rng, n) -> X, y` or `X, y, groups`. Its other arguments are keys, and can be swept."""
 
     name: ClassVar[str] = "custom"
     function: Callable[..., Any]
-    arguments: dict[str, Any] = {}
+    arguments: dict[str, Any] = Field({})
     n_classes: int | None = Field(None, ge=2)
     kind: Literal["classification", "regression"] | None = None
     probe: tuple[int, int]  # the study's seed and n: its first data sets show what the rows look like
 
     @cached_property
-    def task(self) -> Task:
+    def _first_draws(self) -> _Layout:
         seed, n = self.probe
         trials = Trials(seed, 0, _PROBE_DATA_SETS)
-        labels = []
-        for position, trial_seed in enumerate(self.seeds(trials, n)):
-            with trials.blame(position, f"the source {self.title()}"):
-                X, y, _ = self._call(np.random.default_rng(trial_seed), n)
-            labels.append(y)
-        seen = np.concatenate(labels)
-        looks_like_codes = seen.dtype.kind in "biu" or np.isin(seen, (0, 1)).all()
-        if self.n_classes or (self.kind == "classification" if self.kind else looks_like_codes):
-            return Task(X.shape[1], self.n_classes or max(2, int(seen.max()) + 1))
-        return Task(X.shape[1], 0)
+        draws = (self._blamed(self._call, trials, position, n) for position in (0, *range(len(trials))))
+        first, again, second = next(draws), next(draws), next(draws)
+        if not (np.array_equal(first.X, again.X) and np.array_equal(first.y, again.y)):
+            raise InputError(
+                f"source: {self.title()} gave two different data sets for one seed; take all randomness from its "
+                "first argument, the Generator"
+            )
+        seen = np.unique(np.concatenate([first.y, second.y, *(draw.y for draw in draws)]))
+        is_fixed = all(np.array_equal(np.sort(first[part], axis=0), np.sort(second[part], axis=0)) for part in (0, 1))
+        return _Layout(first.X.shape[1], self._classes(seen, n), first.groups is not None, is_fixed)
 
-    def _call(self, rng: np.random.Generator, n: int) -> tuple[Floats, np.ndarray, Rows | None]:
-        X, y, *rest = self.function(rng, n, **self.arguments)
-        X, y = np.asarray(X, np.float64), np.asarray(y)
-        X = X[:, None] if X.ndim == 1 else X
-        if X.ndim != 2 or len(X) != n or y.shape != (n,) or any(np.shape(groups) != (n,) for groups in rest):
-            raise ValueError(f"it should return {n} rows of X, y and any groups; got X {X.shape} and y {y.shape}")
-        if y.dtype.kind not in "biuf" or not (np.isfinite(X).all() and np.isfinite(y).all()):
-            raise ValueError("X and y should be finite numbers, with classes coded 0, 1, 2, ...")
+    def _classes(self, seen: np.ndarray, n: int) -> np.ndarray:
+        """The labels that are coded 0, 1, ...; none for a regression."""
+        if seen.dtype.kind == "U":
+            if self.kind == "regression":
+                raise InputError(
+                    f"source: {self.title()} returns text, such as {str(seen[0])!r}; a regression needs numbers"
+                )
+            return seen
+        looks_like_classes = seen.dtype.kind in "biu" or np.isin(seen, (-1, 0, 1)).all()
+        if not (self.n_classes or (self.kind == "classification" if self.kind else looks_like_classes)):
+            return seen[:0]
+        are_codes = bool(np.all((seen >= 0) & (seen % 1 == 0))) and (self.n_classes or seen[0] == 0 or len(seen) == 1)
+        classes = np.arange(self.n_classes or max(2, int(seen[-1]) + 1)) if are_codes else seen
+        if len(classes) > n and not self.n_classes:
+            raise InputError(
+                f"source: {self.title()} has {len(classes):,} classes for n = {n} rows; "
+                "if its y is a quantity, set kind = 'regression'"
+            )
+        return classes
+
+    @property
+    def task(self) -> Task:
+        return Task(self._first_draws.n_features, len(self._first_draws.classes))
+
+    def _blamed(self, work: Callable[[int, int], _Draw], trials: Trials, position: int, n: int) -> _Draw:
+        call = partial(work, int(self.seeds(trials.take(slice(position, position + 1)), n)[0]), n)
+        with trials.blame(position, f"the source {self.title()}, at n = {n},", call):
+            return call()
+
+    def _call(self, seed: int, n: int) -> _Draw:
+        rng = np.random.default_rng(seed)
+        answer = self.function(rng, n, **self.arguments)
+        if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
+            raise ValueError(f"it returned {type(answer).__name__}; it should return (X, y) or (X, y, groups)")
+        X, y, groups = np.asarray(answer[0], np.float64), np.asarray(answer[1]), (*answer, None)[2]
+        X, y = X[:, None] if X.ndim == 1 else X, np.array(y.tolist()) if y.dtype.kind in "OT" else y
+        if X.ndim != 2 or len(X) != n or y.shape != (n,) or not (groups is None or np.shape(groups) == (n,)):
+            shapes = ", ".join(str(np.shape(part)) for part in answer)
+            raise ValueError(f"it should return {n} rows of X, y and any groups, for any n; the shapes are {shapes}")
+        if not np.isfinite(X).all() or not (y.dtype.kind == "U" or (y.dtype.kind in "biuf" and np.isfinite(y).all())):
+            raise ValueError("X should be finite numbers, and y finite numbers or text, with none missing")
         # Splitters take the first rows or groups for a random sample, and a function may return them sorted.
         order = rng.permutation(n)
-        return X[order], y[order], shuffled_codes(rng, np.asarray(rest[0])[order]) if rest else None
+        return _Draw(X[order], y[order], None if groups is None else shuffled_codes(rng, np.asarray(groups)[order]))
+
+    def _coded(self, seed: int, n: int) -> _Draw:
+        """A draw that looks like the first ones, with its classes as codes."""
+        draw, (n_features, classes, has_groups, _) = self._call(seed, n), self._first_draws
+        if draw.X.shape[1] != n_features:
+            raise ValueError(f"it returned {draw.X.shape[1]} features, and {n_features} before")
+        if (draw.groups is not None) != has_groups:
+            raise ValueError("it should return groups always or never")
+        if not len(classes):
+            return draw
+        codes = np.searchsorted(classes, draw.y).clip(max=len(classes) - 1)
+        if (is_new := classes[codes] != draw.y).any():
+            raise ValueError(
+                f"it returned the new class {draw.y[is_new][0]}; code classes 0, 1, ... and set n_classes, "
+                "or set kind = 'regression'"
+            )
+        return draw._replace(y=codes)
 
     def draw(self, trials: Trials, n: int) -> Sample:
-        task = self.task
-        X, y = np.empty((len(trials), n, task.n_features)), np.empty((len(trials), n))
-        groups = []
-        for position, seed in enumerate(self.seeds(trials, n)):
-            with trials.blame(position, f"the source {self.title()}"):
-                features, labels, members = self._call(np.random.default_rng(seed), n)
-                if features.shape[1] != task.n_features:
-                    raise ValueError(f"it returned {features.shape[1]} features, and {task.n_features} before")
-                if task.n_classes and not ((labels >= 0) & (labels < task.n_classes) & (labels % 1 == 0)).all():
-                    raise ValueError(f"classes should be coded 0 to {task.n_classes - 1}; n_classes sets their number")
-                X[position], y[position] = features, labels
-                groups.append(members)
-        return Sample(Datasets(X, y, task.n_classes), None if groups[0] is None else np.array(groups))
+        X, y, groups = zip(*(self._blamed(self._coded, trials, one, n) for one in range(len(trials))), strict=True)
+        data = Datasets(np.array(X, order="C"), np.array(y, np.float64), self.task.n_classes)
+        return Sample(data, None if groups[0] is None else np.array(groups))
+
+    def notes(self) -> list[str]:
+        notes, count = [], self.task.n_classes
+        if count > 2 and not (self.kind or self.n_classes):
+            notes.append(
+                f'The label of {self.title()} was read as {count} classes; metric = "mse" reads it as a quantity.'
+            )
+        if self._first_draws.is_fixed:
+            notes.append(
+                f"{self.title()} gave the same rows in two trials, so the rates leave out the chance in the data."
+            )
+        return notes
 
     def has_unrelated_rows(self, n: int) -> bool:
         return False
