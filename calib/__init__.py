@@ -7,6 +7,8 @@ from importlib import import_module
 from typing import Any
 
 _MODULES = {
+    "advice.advise": ["advise"],
+    "advice.answer": ["Advice"],
     "bootstrap.paired": ["paired_bootstrap", "permutation"],
     "comparing.compare": ["compare"],
     "comparing.result": ["Comparison"],

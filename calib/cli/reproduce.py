@@ -20,12 +20,14 @@ def reproduce(
     ] = None,
 ) -> None:
     """Run a shipped study, such as dietterich or nadeau-bengio, and set published claims beside what we measure."""
+    from calib.cli.plot import print_table
     from calib.cli.watching import watching
-    from calib_experiments import reproduction
+    from calib_experiments import report, reproduction
 
     out = out or Path("out", Path(name).resolve().name)
     with watching(out) as progress:
         result, findings = reproduction.reproduce(
             name, out, trials=trials, seed=seed, workers=workers, executor=scheduler, progress=progress, data=data
         )
-        print(result.summary.select(["problem", "test", "type1", "power"]), *findings.claims, sep="\n")
+        print_table(result)
+        print(report.comparison_text(findings), f"\nResults: {out}\nReport:  {out / 'report.md'}", sep="\n")

@@ -38,7 +38,9 @@ def join_summaries(parts: dict[str, calib.Result], out: Path, identity: dict[str
     studies = {name: part.study for name, part in parts.items()}
     joined = {key: _distinct([study[key] for study in studies.values()]) for key in ("alpha", "problem", "test")}
     text = json.dumps(identity | joined | {"parts": studies})
-    write_table(out / SUMMARY, table, text, notes=_distinct([part.notes for part in parts.values()]), jobs={})
+    resolved = identity | {key: _distinct([part.resolved[key] for part in parts.values()]) for key in joined}
+    notes = _distinct([part.notes for part in parts.values()])
+    write_table(out / SUMMARY, table, text, resolved=resolved, notes=notes, jobs={})
 
 
 def _distinct(lists: list[list[Any]]) -> list[Any]:

@@ -16,9 +16,10 @@ anywhere, runs as `calib reproduce FOLDER`. It holds study files and a script, `
 
 - With one grid, call its file `study.toml`. It runs in OUT itself, before the script, and is `run.result`.
 - With several, have no `study.toml`. `run.part("x")` runs `x.toml` in OUT/parts/x, and OUT/summary.parquet joins
-  the parts' summaries, with a column `part`.
+  the parts' summaries, with a column `part`. (Beside a `study.toml`, parts run too, and are not joined.)
 - What is no grid comes from `run.simulate`. Wrap it in `run.table`, so that it is stored and not computed twice.
 
+`calib_experiments.estimates` gives differences and means of rates with their errors, for claims.
 Study files leave out `trials` and `seed`, which come from the command: by default 1,000 and 0.
 """
 
@@ -40,6 +41,7 @@ from calib_experiments.files import stored_table, write_table
 
 __all__ = ["Claim", "Findings", "Run", "Section"]
 MAIN = "study"
+PARTS = "parts"
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Run:
     def part(self, name: str, **keys: Any) -> calib.Result:
         """Run `name`.toml, if there is one, with these `keys` (`problem`, `test`, ...) in place of its own."""
         from_file = self.keys(name) if (self.folder / f"{name}.toml").is_file() else {}
-        self.parts[name] = self._run(from_file | keys, self.out / "parts" / name, self._progress_of(name))
+        self.parts[name] = self._run(from_file | keys, self.out / PARTS / name, self._progress_of(name))
         return self.parts[name]
 
     def simulate(self, problem: dict[str, Any], resampling: Any, **options: Any) -> Iterator[calib.ScoreBlock]:

@@ -1,18 +1,71 @@
 """A reproduction's comparison, figures and report."""
 
+import re
+import shutil
+import textwrap
+from collections import Counter
+
 import calib
-from calib_experiments.claims import comparison_table
+from calib.figures import save_figure
+from calib.reporting import display_name, format_rate, markdown_table, markdown_text, write_report
+from calib_experiments.claims import RULE, Claim, comparison_table
 from calib_experiments.files import write_table
 from calib_experiments.frame import Findings, Run
 
+COMPARISON = "comparison.parquet"
+_HEADER = ["quantity", "published", "ours (s.e.)", "agrees"]
+_YES, _NEARLY, _NO = "yes", "within error", "NO"
+
 
 def write_findings(findings: Findings, result: calib.Result, run: Run) -> None:
-    write_table(run.out / "comparison.parquet", comparison_table(findings.claims), run.text)
-    (run.out / "figures").mkdir(exist_ok=True)
-    lines = [f"# {findings.title}", findings.lead, *(f"- {claim} {claim.agrees}" for claim in findings.claims)]
+    write_table(run.out / COMPARISON, comparison_table(findings.claims), run.text)
+    top = [f"# {findings.title}", findings.lead, *map(markdown_text, findings.skipped)]
+    if findings.claims:
+        top += ["## Comparison", f"{_tally(findings.claims)} {RULE}"]
+    for topic, lines in _lines_by_topic(findings.claims).items():
+        top += [topic and f"### {markdown_text(topic)}", markdown_table(lines, _HEADER)]
     for section in findings.sections:
-        lines += [f"## {section.heading}", section.text]
+        top += [f"## {section.heading}", section.text]
         for name, figure in section.figures.items():
-            figure.savefig(run.out / "figures" / f"{name}.png")
-            lines.append(f"![{name}](figures/{name}.png)")
-    (run.out / "report.md").write_text("\n\n".join(lines), encoding="utf-8")
+            save_figure(figure, run.out / "figures" / name)
+            top.append(f"![{name}](figures/{name}.png)")
+    write_report(result, "\n\n".join(filter(None, top)), figures=[])
+
+
+def comparison_text(findings: Findings) -> str:
+    """The comparison for a terminal, and what was skipped."""
+    topics = _lines_by_topic(findings.claims)
+    widths = [
+        max(map(len, column)) for column in zip(_HEADER, *(row for t in topics.values() for row in t), strict=True)
+    ]
+    room = max(30, shutil.get_terminal_size((160, 0)).columns - sum(widths[1:]) - 6)
+    text = []
+    for topic, lines in topics.items():
+        text.append(f"{topic or 'Comparison'}:")
+        for quantity, published, ours, verdict in (_HEADER, *lines):
+            first, *rest = textwrap.wrap(quantity, room, subsequent_indent="  ") or [""]
+            text += [f"{first:{min(room, widths[0])}}  {published:>{widths[1]}}  {ours:>{widths[2]}}  {verdict}", *rest]
+        text.append("")
+    return "\n".join([*text, *([_tally(findings.claims)] if findings.claims else []), *findings.skipped])
+
+
+def _verdict(claim: Claim) -> str:
+    return _YES if claim.inside else _NEARLY if claim.agrees else _NO
+
+
+def _tally(claims: list[Claim]) -> str:
+    count = Counter(map(_verdict, claims))
+    return (
+        f"Of {len(claims)} rows, {count[_YES] + count[_NEARLY]} agree ({count[_NEARLY]} only within error) and "
+        f"{count[_NO]} do not."
+    )
+
+
+def _lines_by_topic(claims: list[Claim]) -> dict[str, list[list[str]]]:
+    topics: dict[str, list[list[str]]] = {}
+    for claim in claims:
+        ends = dict.fromkeys(f"{end:.5g}" for end in (claim.published_low, claim.published_high))
+        ours = format_rate(claim.ours, claim.ours_se) if claim.ours_se else f"{claim.ours:z.5g} (0)"
+        words = re.sub(r"\w+\b(?! \(uncorrected)", lambda word: display_name(word[0]), claim.quantity)
+        topics.setdefault(claim.topic, []).append([words, " to ".join(ends), ours, _verdict(claim)])
+    return topics

@@ -10,7 +10,7 @@ from calib.storage.folder import TRIALS, claim
 from calib.study import Extent
 from calib_experiments.catalogue import load_script
 from calib_experiments.files import join_summaries
-from calib_experiments.frame import MAIN, Findings, Run
+from calib_experiments.frame import MAIN, PARTS, Findings, Run
 from calib_experiments.report import write_findings
 
 
@@ -41,8 +41,13 @@ def reproduce(
             findings = script.reproduce(run)
         else:
             stack.enter_context(claim(out, run.identity, 0))
+            try:
+                findings = script.reproduce(run)
+            except (calib.InputError, calib.UserCodeError):
+                if (out / PARTS).exists():
+                    stack.close()  # the claim would take this folder for an empty one, and give it up
+                raise
             (out / TRIALS).rmdir()
-            findings = script.reproduce(run)
             join_summaries(run.parts, out, run.identity)
             result = calib.load(out)
         write_findings(findings, result, run)

@@ -1,0 +1,136 @@
+"""The frame, through the command line, on small studies written as a user's copies."""
+
+import json
+import runpy
+import sys
+
+import pyarrow.parquet as pq
+import pytest
+
+import calib
+from calib.cli import main
+from calib_experiments import catalogue
+
+GRID = """
+problem = { source = "dietterich", n = 300, error_rate = 0.4 }
+test = { name = "%s" }
+"""
+SCRIPT = '''"""A small study."""
+from calib.figures import panel_grid
+from calib_experiments.frame import Claim, Findings, Section
+
+RESULTS_TRIALS = 30
+
+def reproduce(run):
+    row = %s.rows()[0]
+    problem = {"source": "dietterich", "n": 300, "error_rate": 0.4}
+    run.table("errors", lambda: [{"mean": block.a.mean()} for block in run.simulate(problem, "5x2cv")])
+    claims = [Claim("resampled_t | holds", 0, 1, row["type1"], row["type1_se"]), Claim("fails", 2, 3, 1, 0.1)]
+    return Findings("A title", claims, [Section("Own", "Words.", {"own": panel_grid(1)[0]})], skipped=["Left out."])
+'''
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    for name, files in {
+        "single": {"__init__.py": SCRIPT % "run.result", "study.toml": GRID % "resampled_t"},
+        "joined": {
+            "__init__.py": SCRIPT % "(run.part('x'), run.part('y'))[0]",
+            "x.toml": GRID % "resampled_t",
+            "y.toml": GRID % "t_5x2cv",
+        },
+    }.items():
+        (tmp_path / name).mkdir()
+        for file, text in files.items():
+            (tmp_path / name / file).write_text(text)
+
+    def call(*arguments, start=main):
+        monkeypatch.setattr(sys, "argv", ["calib", *arguments])
+        with pytest.raises(SystemExit) as stop:
+            start()
+        return stop.value.code, *capsys.readouterr()
+
+    return call
+
+
+@pytest.mark.parametrize(("name", "tests"), [("single", ["resampled_t"]), ("joined", ["resampled_t", "t_5x2cv"])])
+def test_a_copy_runs_resumes_and_keeps_its_comparison(command, tmp_path, name, tests):
+    status, printed, _ = command("reproduce", name, "--trials", "40", "--seed", "3")
+    out = tmp_path / "out" / name
+    assert status == 0
+    assert "Of 2 rows, 1 agree" in printed
+    assert printed.count("Left out.") == 1
+    assert calib.load(out).summary["test"].to_pylist() == tests
+    alone = calib.run(next((tmp_path / name).glob("[sx]*.toml")), trials=40, seed=3).rows()[0]
+    assert pq.read_table(out / "comparison.parquet").select(["ours", "agrees"]).to_pydict() == {
+        "ours": [alone["type1"], 1],
+        "agrees": [True, False],
+    }
+    for file in out.rglob("*.parquet"):
+        metadata = pq.read_schema(file).metadata
+        assert (metadata[b"format_version"], metadata[b"seed"]) == (b"1", b"3")
+        assert "numpy" in json.loads(metadata[b"versions"])
+
+    work = {file: file.stat().st_mtime_ns for file in [out / "errors.parquet", *out.rglob("trials/*.parquet")]}
+    assert command("reproduce", name, "--trials", "40", "--seed", "3")[:2] == (0, printed)
+    assert work == {file: file.stat().st_mtime_ns for file in work}
+
+    assert command("plot", str(out))[0] == 0
+    top = (out / "report.md").read_text(encoding="utf-8").partition("## Rates")[0]
+    assert top.index(r"resampled_t (uncorrected) \| holds") < top.index("| NO |") < top.index("figures/own.png")
+    assert (out / "figures" / "own.png").exists()
+
+    status, _, error = command("reproduce", name, "--trials", "50", "--seed", "3")
+    assert status == 2
+    assert "trials is 40 there and 50 here" in error
+
+
+@pytest.mark.parametrize("name", ["single", "joined"])
+def test_a_folder_with_other_files_is_left_alone(command, tmp_path, name):
+    (tmp_path / "mine").mkdir()
+    (tmp_path / "mine" / "report.md").write_text("mine")
+    status, _, error = command("reproduce", name, "--out", "mine")
+    assert status == 2
+    assert "not calib's" in error
+    assert [file.read_text() for file in (tmp_path / "mine").iterdir()] == ["mine"]
+
+
+def test_finished_parts_outlive_a_mistake_in_a_later_one(command, tmp_path):
+    (tmp_path / "joined" / "y.toml").write_text(GRID % "misspelt")
+    assert command("reproduce", "joined", "--trials", "20")[0] == 2
+    (tmp_path / "joined" / "y.toml").write_text(GRID % "t_5x2cv")
+    assert command("reproduce", "joined", "--trials", "20")[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["diettrich"], "nadeau-bengio"),
+        (["alpaydin", "--data", "small.csv"], "reads no data file"),
+        (["dietterich", "--data", "missing.csv"], "no such file"),
+        (["dietterich", "--data", "small.csv"], "768 rows"),
+        (["dietterich", "--trials", "1"], "trials"),
+    ],
+)
+def test_bad_input_is_one_line(command, tmp_path, arguments, words):
+    (tmp_path / "small.csv").write_text("x,y\n1,a\n2,b\n")
+    status, _, error = command("reproduce", *arguments)
+    assert status == 2
+    assert words in error
+    assert error.count("\n") == 1
+
+
+def test_the_list_shows_the_studies(command):
+    studies = command("list")[1].partition("\nStudies")[2]
+    assert all(f"  {name}: " in studies for name in ("dietterich", "nadeau-bengio", "alpaydin", "replicability"))
+
+
+def test_results_keep_only_what_is_worth_committing(command, tmp_path, monkeypatch):
+    monkeypatch.setattr(catalogue, "shipped", lambda: {"joined": tmp_path / "joined"})
+    monkeypatch.setattr("calib_experiments.__path__", [*sys.modules["calib_experiments"].__path__, str(tmp_path)])
+    assert command(start=lambda: runpy.run_module("calib_experiments", run_name="__main__"))[0] == 0
+    kept = tmp_path / "results" / "joined"
+    files = sorted(file.relative_to(kept).as_posix() for file in kept.rglob("*.*"))
+    assert files == ["comparison.parquet", "errors.parquet", "figures/own.png", "report.md", "summary.parquet"]
+    assert calib.load(kept).study["trials"] == 30
