@@ -92,9 +92,13 @@ def _mean_truth(trials: Trials) -> Truth:
     return Truth(own.mean(), own.std(ddof=1) / math.sqrt(len(own)), trials["score_a"].mean(), score_b)
 
 
+def is_tied(truth: float, truth_se: float, sd: float) -> bool:
+    return bool(abs(truth) <= sd / 10 + 2 * truth_se)
+
+
 def _truth_columns(problem: Problem, cell: Cell, truth: Truth, sd: float) -> Row:
     is_searched = problem.tie is not None and problem.tie.advantage == 0
-    tied = cell.quantity == "difference" and (is_searched or bool(abs(truth.value) <= sd / 10 + 2 * truth.se))
+    tied = cell.quantity == "difference" and (is_searched or is_tied(truth.value, truth.se, sd))
     return {
         "truth": truth.value,
         "truth_se": truth.se,

@@ -60,7 +60,7 @@ class TieSearch:
         value, bracket = self._rough_value(low, high)
         if is_exact and abs(self.gap(value, 0)[0]) <= 1e-9 * max(abs(self.gap(end, 0)[0]) for end in (low, high)):
             return value
-        tolerance, draws = TOLERANCE * self._estimate_sd(value), _ROUGH_DRAWS
+        tolerance, draws = TOLERANCE * self.estimate_sd(value), _ROUGH_DRAWS
         # Three standard errors fit in the tolerance. The place is settled on an eighth of the draws first.
         while (se := self.gap(value, draws)[1]) > tolerance / 3 and draws < _MOST_DRAWS:
             needed = math.ceil(1.1 * draws * (3 * se / tolerance) ** 2) if tolerance else _MOST_DRAWS
@@ -95,7 +95,7 @@ class TieSearch:
                     return self._refine(bracket[0], bracket, _ROUGH_DRAWS), wider
         nearest = points[int(np.argmin(np.abs(gaps)))]
         gap, se = self.gap(nearest, _ROUGH_DRAWS)
-        if abs(gap) > 4 * se + TOLERANCE * self._estimate_sd(nearest):
+        if abs(gap) > 4 * se + TOLERANCE * self.estimate_sd(nearest):
             self._give_up(nearest, _ROUGH_DRAWS)
         return nearest, (low, high)
 
@@ -128,7 +128,7 @@ class TieSearch:
                 return rise / (other - value)
         return 0.0
 
-    def _estimate_sd(self, value: float) -> float:
+    def estimate_sd(self, value: float) -> float:
         """The spread of an estimate from endless splits, which no test at this training size can undercut."""
         n, n_train = self.problem.n, min(self.target[0][0].n_train, self.problem.n - 1)
         count = min(max(10, 2 * n // (n - n_train)), 100)

@@ -123,8 +123,13 @@ def _connect(address: str) -> Any:
 
 
 @contextmanager
-def open_workers(study: Any, count: int | None, executor: Any, holds_gil: bool) -> Iterator[Workers]:
-    """Workers that know the study. `executor` is None, an executor, a Dask client or a Dask scheduler's address."""
+def open_workers(
+    study: Any, count: int | None, executor: Any, holds_gil: bool, killable: bool = False
+) -> Iterator[Workers]:
+    """Workers that know the study. `executor` is None, an executor, a Dask client or a Dask scheduler's address.
+
+    `killable` asks for processes in any case: an exception that leaves the block then ends them at once.
+    """
     if count is not None and (type(count) is not int or not 1 <= count <= 4096):
         raise InputError(f"workers = {count!r}: should be a whole number from 1 to 4096")
     stop = threading.Event()
@@ -143,7 +148,7 @@ def open_workers(study: Any, count: int | None, executor: Any, holds_gil: bool) 
             count = count or max(2, sum(client.nthreads().values()))
             # As a task's result the study travels to each worker once, and outlives the loss of any of them.
             executor, shared = client.get_executor(pure=False), client.submit(bytes, cloudpickle.dumps(study))
-        elif executor is None and not (holds_gil and (count or all_cores()) > 1):
+        elif executor is None and not killable and not (holds_gil and (count or all_cores()) > 1):
             executor = ThreadPoolExecutor(count or all_cores(), "calib", start_thread)
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)
         elif not isinstance(executor, ThreadPoolExecutor):

@@ -73,6 +73,10 @@ class _TableRows(Source):
         """Read the rows. `kind` is what the metric or the learners ask for, if they do."""
 
     @property
+    def coded(self) -> CodedTable:
+        return self._population.coded
+
+    @property
     def task(self) -> Task:
         return Task(self._population.coded.X.shape[1], self._population.coded.n_classes)
 
