@@ -5,6 +5,7 @@ import sys
 import typer
 
 from calib.cli.export import export
+from calib.cli.advise import advise
 from calib.cli.listing import list_parts
 from calib.cli.plot import plot
 from calib.cli.reproduce import reproduce
@@ -33,6 +34,7 @@ app.command("run")(run)
 app.command("reproduce")(reproduce)
 app.command("plot")(plot)
 app.command("export")(export)
+app.command("advise")(advise)
 app.command("list")(list_parts)
 
 

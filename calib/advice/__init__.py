@@ -1,0 +1,1 @@
+"""Which test to run: from the atlas, or from a simulation on the user's own table."""

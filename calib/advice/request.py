@@ -1,0 +1,26 @@
+"""The checked options of `calib.advise`."""
+
+from typing import ClassVar
+
+from pydantic import Field
+
+from calib.advice.candidate import Candidate
+from calib.settings import Moderate, Settings
+
+FEWEST_ROWS = 20
+
+
+class Request(Settings):
+    name: ClassVar[str] = "advise"
+    n: int | None = Field(ge=FEWEST_ROWS, le=10**12)
+    label: str | None
+    metric: str | None
+    budget: int = Field(ge=1)
+    alpha: float
+    difference: Moderate | None = Field(gt=0)
+    time_limit: float = Field(gt=0, le=86_400)
+    seed: int = Field(ge=0, lt=2**63)
+    workers: int | None = Field(ge=1, le=4096)
+
+    def affordable(self, candidates: list[Candidate]) -> list[Candidate]:
+        return [one for one in candidates if one.fits <= self.budget]

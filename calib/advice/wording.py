@@ -1,0 +1,148 @@
+"""The short answer."""
+
+import textwrap
+from typing import TYPE_CHECKING
+
+from calib.advice.candidate import LEEWAY, Candidate
+from calib.labels import one_line
+from calib.reporting.numbers import MISSING, decimals_for, format_rate
+
+if TYPE_CHECKING:
+    from calib.advice.answer import Advice
+
+_WIDTH, _INDENT = 110, 20
+_WIDE_ERROR = 0.1  # times alpha
+
+
+def as_text(advice: "Advice") -> str:
+    best, on_table = advice.recommended, advice.basis == "table"
+    facts = (_table_facts if on_table else _atlas_facts)(advice)
+    facts |= {"Speaks about": f"learners trained on {best.n_train:,} rows", "More splits": _more_splits(advice)}
+    listed = [_wrapped(f"  {name:{_INDENT - 2}}{fact}", _INDENT) for name, fact in facts.items()]
+    paragraphs = [
+        _wrapped(_basis(advice)),
+        "\n".join([f"Run {best.label}: {best.fits} of your {advice.budget:,} fits of each learner.", *listed]),
+        _wrapped(_warning(advice)),
+        _runners_up(advice),
+        advice.call,
+        "\n".join(map(_wrapped, [*_cautions(advice), *advice.notes])),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
+
+
+def _wrapped(text: str, indent: int = 0) -> str:
+    return textwrap.fill(one_line(text), _WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+
+
+def _basis(advice: "Advice") -> str:
+    level = f"at alpha = {advice.alpha:g}. Standard errors are in parentheses."
+    if advice.basis == "atlas":
+        return f"From the atlas alone, not from your data: advice for {advice.n:,} rows {level}"
+    return f"Simulated on your {advice.n:,} rows: a = {advice.a} against b = {advice.b}, by {advice.metric}, {level}"
+
+
+def _amount(value: float | None, se: float | None) -> str:
+    """A number in the metric's units, which may be of any size."""
+    if value is None or not se:
+        return MISSING if value is None else f"{value:z.2g}"
+    return format_rate(value, se, decimals_for(se) if se < 0.01 else 2 if se < 1 else 0)
+
+
+def _worst_case(one: Candidate) -> str:
+    return f'{format_rate(one.atlas_type1, one.atlas_type1_se)}, on "{one.atlas_problem}"'
+
+
+def _atlas_facts(advice: "Advice") -> dict[str, str]:
+    best = advice.recommended
+    adjusted = format_rate(best.atlas_adjusted_power, best.atlas_adjusted_power_se)
+    return {
+        "Worst Type I": f"{_worst_case(best)}: {best.verdict} against {LEEWAY * advice.alpha:g}",
+        "Power": f"{adjusted} size-adjusted and {format_rate(best.power, best.power_se)} as run, on average over "
+        "the real advantages of the atlas's problems of about your size",
+        "Detects": f"a shift of about {_amount(best.detectable_shift, None)} in error rate on a typical problem; "
+        "yours may differ severalfold",
+    }
+
+
+def _table_facts(advice: "Advice") -> dict[str, str]:
+    best = advice.recommended
+    facts = {
+        "Type I error": f"{format_rate(best.type1, best.type1_se)} on {best.trials:,} fresh trials: "
+        f"{best.verdict} against {LEEWAY * advice.alpha:g}",
+        "Atlas's worst": _worst_case(best),
+        "Detects": f"a shift of {_amount(best.detectable_shift, best.detectable_shift_se)} in {advice.metric}, "
+        "80% of the time",
+        "Power": f"{format_rate(best.power, best.power_se)} for the pair as it is, where a leads by "
+        + _amount(best.truth, best.truth_se),
+    }
+    if best.real_power is not None:
+        facts["Power"] += f"; {format_rate(best.real_power, best.real_power_se)} for a lead of {advice.difference:g}"
+    return facts
+
+
+def _more_splits(advice: "Advice") -> str:
+    enough, most = advice.enough, advice.most
+    if enough.fits == most.fits == advice.recommended.fits:
+        return f"were not tried: the atlas has this kind of design at up to {most.fits} fits"
+    fewer = advice.recommended if enough.fits == most.fits else enough
+    found = "still help" if enough.fits == most.fits else f"stop helping at about {enough.fits} fits"
+    return (
+        f"{found}: in the atlas, from {fewer.fits} to {most.fits} fits, size-adjusted power goes from "
+        f"{fewer.atlas_adjusted_power:.2f} to {most.atlas_adjusted_power:.2f} and the worst Type I error from "
+        f"{fewer.atlas_type1:.3f} to {most.atlas_type1:.3f}"
+    )
+
+
+def _warning(advice: "Advice") -> str:
+    best, where = advice.recommended, "on your table" if advice.basis == "table" else "on every problem of the atlas"
+    if best.verdict == "holds" or (advice.basis == "atlas" and best.type1 <= LEEWAY * advice.alpha):
+        return ""
+    if any(one.verdict == "holds" for one in advice.candidates):
+        found = "This design held its level in the race, but the fresh trials did not confirm that."
+    elif all(one.verdict == "fails" for one in advice.candidates):
+        found = f"No design holds its level {where}."
+    else:
+        found = f"No design was shown to hold its level {where}."
+    if best.calibrated_alpha is None:
+        return f"{found} No p-value threshold brings this one's Type I error down to {advice.alpha:g}."
+    if best.calibrated_alpha >= advice.alpha:
+        return f"{found} So far the trials give no reason for a threshold below p = {advice.alpha:g}."
+    return f"{found} For a Type I error of {advice.alpha:g}, reject only at p <= {best.calibrated_alpha:.2g}."
+
+
+def _runners_up(advice: "Advice") -> str:
+    def figures(one: Candidate) -> dict[str, str]:
+        worst = format_rate(one.atlas_type1, one.atlas_type1_se)
+        if advice.basis == "atlas":
+            adjusted = format_rate(one.atlas_adjusted_power, one.atlas_adjusted_power_se)
+            return {"worst Type I": worst, "size-adjusted": adjusted, "power": format_rate(one.power, one.power_se)}
+        shown = {
+            "Type I": format_rate(one.type1, one.type1_se),
+            "atlas's worst": worst,
+            "detects": _amount(one.detectable_shift, one.detectable_shift_se),
+            "power": f"{one.power:.2f}",
+        }
+        if any(other.real_power is not None for other in advice.runners_up):
+            shown[f"at {advice.difference:g}"] = format_rate(one.real_power, one.real_power_se, 2)
+        return shown
+
+    rows = [
+        {"Runners-up": one.label, "fits": str(one.fits), "verdict": one.verdict} | figures(one)
+        for one in advice.runners_up
+    ]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def _cautions(advice: "Advice") -> list[str]:
+    best, cautions = advice.recommended, []
+    if advice.basis == "atlas":
+        return cautions
+    if best.verdict != "fails" and best.atlas_type1 > LEEWAY * advice.alpha:
+        cautions.append("One table can hide a fault, above all for near-tied learners: mind the atlas's worst case.")
+    if best.type1_se > _WIDE_ERROR * advice.alpha and best.trials < 2000:
+        cautions.append(f"The time limit allowed only {best.trials:,} fresh trials, so the errors are wide.")
+    if (best.degenerate or 0) > 0.5:
+        cautions.append(f"In {best.degenerate:.0%} of the trials the differences had no spread, so little was tested.")
+    return cautions
