@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from os import PathLike
@@ -46,7 +47,9 @@ class Result:
     """
 
     def __init__(self, folder: Path, scratch: TemporaryDirectory[str] | None = None) -> None:
-        self.folder, self._scratch = folder, scratch  # a temporary folder lives as long as its result
+        self.folder, self._scratch = folder, scratch
+        # A temporary folder lives as long as its result.
+        self._cleanup = weakref.finalize(self, scratch.cleanup) if scratch else None
         self._checked: dict[str, list[BlockFile]] = {}
         path = folder / SUMMARY
         if not path.is_file():
@@ -108,7 +111,8 @@ class Result:
         """A `pyarrow.dataset.Dataset` with one row per cell and trial; `cell` joins it to the summary."""
         from pyarrow.dataset import dataset
 
-        if self._scratch:
+        if self._scratch and self._cleanup:
+            self._cleanup.detach()
             atexit.register(self._scratch.cleanup)  # the dataset reads lazily, and may outlive this result
         return dataset([str(block.path) for job in self._jobs for block in self._blocks(job)], format="parquet")
 

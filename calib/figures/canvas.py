@@ -109,7 +109,8 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     files[0].parent.mkdir(parents=True, exist_ok=True)
     png, pdf = BytesIO(), BytesIO()
     figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
-    with matplotlib.rc_context({"pdf.fonttype": 42}):  # many journals refuse the default, Type 3
+    # Many journals refuse the default, Type 3. Without the second key, a minus sign embeds the font a second time.
+    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     for file, content in zip(files, (png, pdf), strict=True):
         file.write_bytes(content.getvalue())

@@ -28,8 +28,8 @@ def plots_of(result: "Result", grid: Grid) -> list[Plot]:
     plots = [plot for plot in (*type1, *power) if plot]
 
     covered = {id(row) for plot in plots for row in plot.grid.rows}
-    if others := [row for row in grid.rows if id(row) not in covered]:
-        rates = ["type1"] * bool(grid.having("type1").rows) + ["power"] * has_power
+    rates = ["type1"] * bool(grid.having("type1").rows) + ["power"] * has_power
+    if rates and (others := [row for row in grid.rows if id(row) not in covered]):
         plots.insert(0, comparison_plot(grid if len(grid.rows) <= MOST_LINES else grid.only(others), rates))
     return plots + evidence_plots(result, grid)
 

@@ -54,7 +54,7 @@ def _draw(plot: Plot, rate: str, x: str) -> Figure:
             rate_line(on, [row[x] for row in rows], value, low, high, **look)
         nominal_line(on, panel.setting["alpha"])
         if x == "truth":
-            on.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
+            on.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
         else:
             _mark_values(on, sorted(values_of((row for line in panel.lines for row in line), x)))
     highest = max(max(row[f"{rate}_high"], 1.5 * row["alpha"]) for row in plot.rows)

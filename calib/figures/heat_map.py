@@ -5,10 +5,11 @@ from matplotlib.figure import Figure
 
 from calib.figures.canvas import FONT_SIZE
 from calib.figures.curves import AXIS_NAMES
-from calib.figures.panels import MOST_PANELS, Panel, Plot
+from calib.figures.panels import Panel, Plot
 from calib.grid import Grid, group_by, pick, values_of
 from calib.reporting.numbers import decimals_for
 
+_MOST_MAPS = 8
 _DOUBLINGS = 3
 _MOST_LABELS = 6
 _MOST_NUMBERS = 5, 4  # rows and columns that still have room for their rates
@@ -22,7 +23,7 @@ def heat_map_plot(grid: Grid, ratio: str) -> Plot | None:
         return None
     alphas = values_of(grid.rows, "alpha")
     maps.sort(key=lambda rows: alphas.index(rows[0]["alpha"]))
-    panels = [Panel(pick(rows[0], keys), [rows]) for rows in maps[:MOST_PANELS]]
+    panels = [Panel(pick(rows[0], keys), [rows]) for rows in maps[:_MOST_MAPS]]
     largest = max(row["type1_se"] for panel in panels for row in panel.lines[0])
     explanation = (
         f"Type I error over k and {ratio}: red above alpha, blue below. Monte Carlo standard errors, in parentheses "

@@ -15,7 +15,7 @@ from calib.figures.text import plain_text, shortened
 from calib.grid import TEST_KEYS, Grid, Row, group_by, pick, values_of, varying
 from calib.reporting.wording import constants, describe
 
-MOST_PANELS = 12
+_MOST_PANELS = 12
 _PANEL_HEIGHT = 2.1
 _ROOMY_LINES = 6
 
@@ -31,7 +31,7 @@ def lines_along(grid: Grid, key: str) -> list[list[Row]]:
     return [rows for rows in groups.values() if len(rows) > 1]
 
 
-def arrange(grid: Grid, lines: list[list[Row]], along: Sequence[str], most: int = MOST_PANELS) -> list[Panel]:
+def arrange(grid: Grid, lines: list[list[Row]], along: Sequence[str], most: int = _MOST_PANELS) -> list[Panel]:
     """A panel for each problem, alpha and setting of the swept test keys, with at most one line per test.
 
     A test for which a key is not swept appears in the panels of all its values.

@@ -64,19 +64,20 @@ def as_latex(table: Table) -> str:
     body: list[str] = []
     for heading, rows in table.sections(n_keys):
         if heading:
-            shape = "l" if len(heading) <= _PAGE_CHARACTERS * 3 // 4 else r"p{0.9\linewidth}"
+            shape = "l" if len(latex_text(heading)) <= _PAGE_CHARACTERS * 3 // 4 else r"p{0.9\linewidth}"
             body += [r"\addlinespace"] * bool(body)
             body.append(rf"\multicolumn{{{len(columns)}}}{{{shape}}}{{\emph{{{latex_text(heading)}}}}} \\*")
         body += map(line, rows)
-    caption = rf"\caption{{{latex_text(' '.join(table.below + table.above))}}}"
+    caption = rf"\caption{{{latex_text(table.below[0])}}}"
+    notes = rf"\par\smallskip\noindent\parbox{{\linewidth}}{{{latex_text(' '.join(table.above + table.below[1:]))}}}"
     spec = "".join("r" if number else "l" for number in numeric)
     size = r"\footnotesize\setlength{\tabcolsep}{4pt}"
     if len(body) > _PAGE_LINES:
-        start = [r"% Needs \usepackage{booktabs,longtable}.", r"\begingroup" + size, rf"\begin{{longtable}}{{{spec}}}"]
-        start += [caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
-        end = [r"\end{longtable}", r"\endgroup"]
+        start = [r"% Needs \usepackage{booktabs,longtable}, and two runs of LaTeX.", r"\begingroup" + size]
+        start += [rf"\begin{{longtable}}{{{spec}}}", caption + r" \\", *head, r"\endfirsthead", *head, r"\endhead"]
+        end = [r"\end{longtable}", notes, r"\par\endgroup"]
     else:
         start = [r"% Needs \usepackage{booktabs}.", r"\begin{table}", r"\centering", caption, r"\smallskip" + size]
         start += [rf"\begin{{tabular}}{{{spec}}}", *head]
-        end = [r"\end{tabular}", r"\end{table}"]
+        end = [r"\end{tabular}", notes, r"\end{table}"]
     return with_macros("\n".join([*start, *body, r"\bottomrule", *end]))

@@ -73,11 +73,9 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
     """`settings` are the problems of one name, source and metric."""
     first = settings[0]
     name, tie = first["name"], next(filter(None, (problem["tie"] for problem in settings)), None)
-    keys = [key for key in first if key not in _NOT_OF_THE_SOURCE and not (tie and key == tie["key"])]
-    # The resolved study has only a digest of the arguments of a user's source, so they come from the blocks as given.
-    own = [block for block in blocks if block.get("name", name) == name and _names_source(block, first["source"])]
-    arguments = [{key: value for key, value in block.items() if key not in (*first, "b")} for block in own]
-    given = "".join(_settings([one], list(one)) for one in arguments if "code" in first)
+    sources = _own_arguments(blocks, first) if "code" in first else settings
+    hidden = (*_NOT_OF_THE_SOURCE, tie and tie["key"])
+    keys = list(dict.fromkeys(key for source in sources for key in source if key not in hidden))
     learners = [
         _choices([problem[role][0] for problem in settings if role in problem]) for role in "ab" if role in first
     ]
@@ -86,7 +84,7 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
     sentences = [
         f"The problem '{name}' {did} {who or 'two simulated learners'} by the metric {first['metric']}, on "
         f"n = {_choices([problem['n'] for problem in settings])} rows from the source "
-        f"{first['source']}{_settings(settings, keys)}{given}."
+        f"{first['source']}{_settings(sources, keys)}."
     ]
     draws = [_DRAWS[replace] for replace in values_of(settings, "replace") if replace is not None]
     sentences += draws if len(draws) == 1 else [f"In some settings: {draw}" for draw in draws]
@@ -97,8 +95,17 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
     return sentences
 
 
-def _names_source(block: Row, title: str) -> bool:
-    return str(block["source"]).rpartition(":")[2] == title
+def _own_arguments(blocks: list[Row], problem: Row) -> list[Row]:
+    """The resolved study has only a digest of what a user's source was given, so this reads the blocks as written."""
+    return [
+        {
+            key: _choices(value) if isinstance(value, list) and value else value
+            for key, value in block.items()
+            if key not in _NOT_OF_THE_SOURCE
+        }
+        for block in blocks
+        if block.get("name", problem["name"]) == problem["name"] and problem["source"] in str(block["source"])
+    ]
 
 
 def _tests(rows: list[Row]) -> str:

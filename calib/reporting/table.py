@@ -137,11 +137,14 @@ def difference_table(grid: Grid, pairs: Sequence[tuple[Row, Row, Row]]) -> Table
     """Each pair is two rows of the grid, and the differences of their rates."""
     both = grid.only(row for pair in pairs for row in pair[:2])
     keys, n_leading = naming_keys(both)
-    start = keys.index("test")
+    own = ["test", *(key for key in keys if key != "test" and any(one[key] != other[key] for one, other, _ in pairs))]
     rows = [
-        one | measured | {"first": describe(pick(one, keys[start:])), "second": describe(pick(other, keys[start:]))}
+        one | measured | {"first": describe(pick(one, own)), "second": describe(pick(other, own))}
         for one, other, measured in pairs
     ]
+    sides = varying(rows, ["first", "second"])
+    first, second = (f"the {side} test" if side in sides else rows[0][side] for side in ("first", "second"))
     measures = {_HEADERS.get(name, name): measured_cells(rows, f"{name}_difference") for name in ("type1", "power")}
-    below = f"Each number is the first test's rate minus the second's. Paired {_ERRORS}"
-    return Table(rows, [*keys[:start], "first", "second"], n_leading, measures, constants(both, keys), [below])
+    below = f"Rates of {first} minus those of {second}. Paired {_ERRORS}"
+    columns = [key for key in keys if key not in own] + sides
+    return Table(rows, columns, n_leading, measures, constants(both, keys), [below])
