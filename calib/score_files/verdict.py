@@ -6,13 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from calib.labels import UNCORRECTED, display_name
 from calib.score_files.apply import Outcome
 from calib.significance.bayesian import BayesianResult
 from calib.significance.multiple import PairResult
 from calib.significance.ranks import FriedmanResult
 from calib.significance.result import TestResult
-
-UNCORRECTED = {"resampled_t": "corrected_t", "kfold_t": "corrected_kfold_t"}
 
 
 def as_json(outcome: Outcome) -> str:
@@ -73,7 +72,7 @@ def as_text(outcome: Outcome) -> str:
         lines = [_one_model(results, outcome)]
     else:
         lines = [_pair(pair, outcome, several) for pair in results]
-    name = request.test + " (uncorrected)" * (request.test in UNCORRECTED)
+    name = display_name(request.test)
     scores = f"{outcome.metric!r}" if outcome.metric else "the scores"
     direction = "lower" if outcome.lower_is_better else "higher"
     lines.append(f"Test: {name} on {outcome.design.basis}; for {scores}, {direction} is better.")
