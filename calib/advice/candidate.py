@@ -83,21 +83,22 @@ class Candidate:
 
     @property
     def label(self) -> str:
-        return self._named(self.keys)
+        return design_label(self.test, self.keys)
 
     @property
     def family(self) -> str:
         """The label without the key that only adds splits. Within a family, fewer fits are the first of more."""
         adds_splits = "halvings" if self.halvings else "repeats" if self.repeats else "k" if self.test_fraction else ""
-        return self._named({key: value for key, value in self.keys.items() if key != adds_splits})
-
-    def _named(self, keys: dict[str, Any]) -> str:
-        return ", ".join([display_name(self.test), *(f"{key}={value}" for key, value in keys.items())])
+        return design_label(self.test, {key: value for key, value in self.keys.items() if key != adds_splits})
 
     @property
     def shift(self) -> float:
         """`detectable_shift` as something to sort by."""
         return math.inf if self.detectable_shift is None else self.detectable_shift
+
+
+def design_label(test: str, keys: dict[str, Any]) -> str:
+    return ", ".join([display_name(test), *(f"{key}={value}" for key, value in keys.items())])
 
 
 def verdict_of(low: float, high: float, alpha: float) -> Verdict:

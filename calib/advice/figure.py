@@ -23,12 +23,12 @@ def _band(family: list[Candidate], name: str) -> tuple[np.ndarray, ...]:
 
 
 def draw(advice: "Advice") -> Figure:
-    shown = {"atlas_type1": "Worst Type I error in the atlas"}
+    shown = {"atlas_type1": "Atlas's worst Type I error"}
     if advice.basis == "table":
         shown = {"type1": "Type I error on your table", **shown}
         shown["detectable_shift"] = f"Detectable shift in {advice.metric}"
     else:
-        shown["atlas_adjusted_power"] = "Size-adjusted power in the atlas"
+        shown["atlas_adjusted_power"] = "Atlas's mean size-adjusted power"
     figure, panels = panel_grid(
         len(shown), titles=list(shown.values()), xlabel="fits of each learner", sharex=True, sharey=False
     )

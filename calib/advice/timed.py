@@ -16,7 +16,7 @@ from calib.scores import Request
 from calib.study import Job, Study
 from calib.trials import Trials
 
-_TASK_SECONDS = 0.3
+_TASK_SECONDS = 0.5
 _MOST_SPLITS_TIMED = 64
 
 
@@ -73,7 +73,7 @@ class Timed:
 
     def extend(self, stream: Stream, job: Job, total: int, end: float) -> None:
         """Bring the stream to `total` trials, or as near as fits before `end`."""
-        seconds, starts = self.fit_seconds * self.fits_per_trial(job), []
+        seconds, starts = self.fit_seconds * self.fits_per_trial(job), list[int]()
         largest = BLOCK_BYTES // kept_bytes(self.study.problems[job.problem], job_requests(self.study, job))
 
         def tasks() -> Iterator[tuple[Any, ...]]:

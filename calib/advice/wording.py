@@ -136,7 +136,7 @@ def _runners_up(advice: "Advice") -> str:
 
 
 def _cautions(advice: "Advice") -> list[str]:
-    best, cautions = advice.recommended, []
+    best, cautions = advice.recommended, list[str]()
     if advice.basis == "atlas":
         return cautions
     if best.verdict != "fails" and best.atlas_type1 > LEEWAY * advice.alpha:

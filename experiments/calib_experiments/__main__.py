@@ -50,6 +50,9 @@ def build(
         (kept / "figures").mkdir(parents=True)
         for file in (file for pattern in _KEPT for file in work.glob(pattern)):
             shutil.copyfile(file, kept / file.relative_to(work))
+        for made, place in getattr(script, "INSTALLS", {}).items():  # what the package or the manual takes from it
+            if Path(place).parent.is_dir():
+                shutil.copyfile(work / made, place)
         print(comparison_text(findings), f"Wrote {kept}", sep="\n", flush=True)
 
 
