@@ -4,5 +4,15 @@ from calib.labels import display_name
 from calib.reporting.markdown import Markdown, markdown_table, markdown_text
 from calib.reporting.numbers import format_rate, format_value
 from calib.reporting.report import write_report
+from calib.reporting.wording import listed
 
-__all__ = ["Markdown", "display_name", "format_rate", "format_value", "markdown_table", "markdown_text", "write_report"]
+__all__ = [
+    "Markdown",
+    "display_name",
+    "format_rate",
+    "format_value",
+    "listed",
+    "markdown_table",
+    "markdown_text",
+    "write_report",
+]

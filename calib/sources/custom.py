@@ -1,7 +1,7 @@
 """A user's own population: a function of a NumPy Generator and n."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any, ClassVar, Literal, NamedTuple
 
@@ -16,6 +16,7 @@ from calib.user_code import fingerprint, function_name
 from calib_kernels.arrays import Datasets, Floats, Rows
 
 _PROBE_DATA_SETS = 20
+_PROBE_ROWS = 100_000  # fewer large data sets show the classes as well
 
 
 class _Draw(NamedTuple):
@@ -46,16 +47,16 @@ class Custom(Source):
     @cached_property
     def _first_draws(self) -> _Layout:
         seed, n = self.probe
-        trials = Trials(seed, 0, _PROBE_DATA_SETS)
-        draws = (self._blamed(self._call, trials, position, n) for position in (0, *range(len(trials))))
-        first, again, second = next(draws), next(draws), next(draws)
+        enough = max(2, min(_PROBE_DATA_SETS, _PROBE_ROWS // n))
+        draws, more = (self._each(self._call, Trials(seed, 0, count), n) for count in (enough, 1))
+        first, second, again = next(draws), next(draws), next(more)
         if not (np.array_equal(first.X, again.X) and np.array_equal(first.y, again.y)):
             raise InputError(
                 f"source: {self.title()} gave two different data sets for one seed; take all randomness from its "
                 "first argument, the Generator"
             )
         seen = np.unique(np.concatenate([first.y, second.y, *(draw.y for draw in draws)]))
-        is_fixed = all(np.array_equal(np.sort(first[part], axis=0), np.sort(second[part], axis=0)) for part in (0, 1))
+        is_fixed = all(np.array_equal(np.sort(first[part], axis=0), np.sort(second[part], axis=0)) for part in (1, 0))
         return _Layout(first.X.shape[1], self._classes(seen, n), first.groups is not None, is_fixed)
 
     def _classes(self, seen: np.ndarray, n: int) -> np.ndarray:
@@ -82,10 +83,12 @@ class Custom(Source):
     def task(self) -> Task:
         return Task(self._first_draws.n_features, len(self._first_draws.classes))
 
-    def _blamed(self, work: Callable[[int, int], _Draw], trials: Trials, position: int, n: int) -> _Draw:
-        call = partial(work, int(self.seeds(trials.take(slice(position, position + 1)), n)[0]), n)
-        with trials.blame(position, f"the source {self.title()}, at n = {n},", call):
-            return call()
+    def _each(self, work: Callable[[int, int], _Draw], trials: Trials, n: int) -> Iterator[_Draw]:
+        culprit = f"the source {self.title()}, at n = {n},"
+        for position, seed in enumerate(self.seeds(trials, n).tolist()):
+            with trials.blame(position, culprit, partial(work, seed, n)):
+                draw = work(seed, n)
+            yield draw
 
     def _call(self, seed: int, n: int) -> _Draw:
         rng = np.random.default_rng(seed)
@@ -101,7 +104,9 @@ class Custom(Source):
             raise ValueError("X should be finite numbers, and y finite numbers or text, with none missing")
         # Splitters take the first rows or groups for a random sample, and a function may return them sorted.
         order = rng.permutation(n)
-        return _Draw(X[order], y[order], None if groups is None else shuffled_codes(rng, np.asarray(groups)[order]))
+        return _Draw(
+            X.take(order, axis=0), y[order], None if groups is None else shuffled_codes(rng, np.asarray(groups)[order])
+        )
 
     def _coded(self, seed: int, n: int) -> _Draw:
         """A draw that looks like the first ones, with its classes as codes."""
@@ -121,7 +126,7 @@ class Custom(Source):
         return draw._replace(y=codes)
 
     def draw(self, trials: Trials, n: int) -> Sample:
-        X, y, groups = zip(*(self._blamed(self._coded, trials, one, n) for one in range(len(trials))), strict=True)
+        X, y, groups = zip(*self._each(self._coded, trials, n), strict=True)
         data = Datasets(np.array(X, order="C"), np.array(y, np.float64), self.task.n_classes)
         return Sample(data, None if groups[0] is None else np.array(groups))
 
