@@ -77,7 +77,7 @@ class Result:
                 raise InputError(
                     f"{key} is no column of the summary; use one of: {', '.join(self.summary.column_names)}"
                 )
-        return [dict(row) for row in self._rows if all(row[key] == value for key, value in where.items())]
+        return [dict(row) for row in self._rows if where.items() <= row.items()]
 
     @cached_property
     def _rows(self) -> list[Row]:

@@ -42,7 +42,7 @@ def reproduce(run: Run) -> Findings:
     )
 
 
-def verdicts_by_numerator(a: np.ndarray, b: np.ndarray | None) -> np.ndarray:
+def verdicts_by_numerator(a: np.ndarray, b: Any) -> np.ndarray:
     """Whether the t test rejects with each of the ten differences as its numerator; shape (trials, 10)."""
     pvalues = [
         calib.t_5x2cv(*(np.roll(one, (-halving, -side), axis=(1, 2)) for one in (a, b)), check_repeats=False).pvalue
@@ -100,7 +100,7 @@ def _disagreement(rows: list[dict[str, Any]], names: list[str]) -> Section:
     for name, panel in zip(names, panels, strict=True):
         own = [row for row in rows if row["problem"] == name]
         for (column, label), colour, marker in zip(columns.items(), ["0.5", "#D55E00", "#0072B2"], "^os", strict=True):
-            look = {"label": label, "color": colour, "marker": marker}
+            look: dict[str, Any] = {"label": label, "color": colour, "marker": marker}
             draw_rates(panel, [row["truth"] for row in own], own, column, **look)
     add_legend(figure)
     lines = [

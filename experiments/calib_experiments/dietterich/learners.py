@@ -58,13 +58,13 @@ class Pair:
 
 def measure(run: Run, problem: dict[str, Any], tied: calib.Result) -> Pair:
     """Run the power curves of a problem whose ties are found. Each training size has its own damage to undo."""
-    name, tests = problem["name"], run.keys("tied")["test"]
-    undone = {}
-    for names, block in (tests[0]["name"], tests[0]), *(([test], {"name": test}) for test in tests[1]["name"]):
-        row = tied.rows(problem=name, test=names[0])[0]
+    name = problem["name"]
+    undone: dict[str, calib.Result] = {}
+    for block in run.keys("tied")["test"]:
+        row = tied.rows(problem=name, test=block["name"][0])[0]
         part = f"power-{name.split()[0].lower()}-{row['n_train']}"
         less_damaged = at_tie(problem, row, DAMAGE_LEFT) | {"name": f"{name}, with less damage"}
-        undone |= dict.fromkeys(names, run.part(part, problem=less_damaged, test=block))
+        undone |= dict.fromkeys(block["name"], run.part(part, problem=less_damaged, test=block))
     return Pair(name, problem["tie"]["key"], tied, undone)
 
 
@@ -162,6 +162,6 @@ def _stand_in() -> Figure:
     titles = ["The stand-in for EXP6: six classes"]
     figure, (panel,) = panel_grid(1, titles=titles, xlabel="feature 0", ylabel="feature 1", panel_size=(3, 2.5))
     points, classes = six_classes(np.random.default_rng(0), 6000)
-    panel.scatter(*points.T, c=classes, s=3, linewidths=0, cmap="tab10", vmax=9)
+    panel.scatter(points[:, 0], points[:, 1], c=classes, s=3, linewidths=0, cmap="tab10", vmax=9)
     panel.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
     return figure

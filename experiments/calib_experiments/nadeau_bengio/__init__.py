@@ -11,7 +11,7 @@ LEAD = (
     "losses**, as in the paper; the summary holds its negative, the advantage of A. The trees follow our reading of "
     "S-PLUS 4.5's defaults. At (n/2, n/10) we drop the other 40% of the rows once per data set. Power is read "
     f"{verdicts.SHIFT} standard deviations of the 15-split estimate from the truth, on both sides, and is averaged "
-    "over settings and quantities."
+    "over settings and quantities; 5x2cv tests on n/2 rows even beside methods that have n/10."
 )
 
 

@@ -104,7 +104,7 @@ def _sweeps(result: calib.Result, family: str) -> Figure:
     places = [(problem, *sweep) for problem in _settings(result, family, "difference") for sweep in _SWEEPS]
     figure, panels = _curve_grid([f"{problem}\n{test} by {key}" for problem, test, key in places], "difference", 3)
     for (problem, test, key), panel in zip(places, panels, strict=True):
-        where = {"problem": problem, "quantity": "difference"}
+        where: dict[str, Any] = {"problem": problem, "quantity": "difference"}
         rows = [cells(result, test, NINE_TENTHS, **where, **{key: value})[0] for value in _VALUES[key]]
         looks = [{"label": f"{value} splits or halvings", "color": _COLOURS[value]} for value in _VALUES[key]]
         _curves(result, panel, rows, looks, 5 * cells(result, test, NINE_TENTHS, **where)[0]["estimate_sd"])

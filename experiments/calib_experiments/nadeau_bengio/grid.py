@@ -6,7 +6,7 @@ import calib
 
 ALPHA = 0.10
 HALVES, TENTH, NINE_TENTHS = "(n/2, n/2)", "(n/2, n/10)", "(9n/10, n/10)"
-SIZES = {
+SIZES: dict[str, dict[str, float | None]] = {
     HALVES: {"train_fraction": 0.5, "test_fraction": 0.5},
     TENTH: {"train_fraction": 0.5, "test_fraction": 0.1},
     NINE_TENTHS: {"train_fraction": None, "test_fraction": 0.1},

@@ -80,7 +80,7 @@ def _split_by_rho(result: calib.Result, tables: calib.Result) -> tuple[list[dict
 
 
 def power_claims(result: calib.Result) -> list[Claim]:
-    found = []
+    found: list[tuple[Estimate, str, float, float]] = []
     for sizes in HALVES, TENTH:
         weakest = mean_power(result, "t_5x2cv", sizes, like_size=True)
         # At like size the plain and the corrected form of a method are one test.

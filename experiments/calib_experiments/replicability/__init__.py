@@ -9,7 +9,7 @@ from calib.reporting import display_name, format_rate, markdown_table
 from calib_experiments.estimates import Estimate
 from calib_experiments.frame import Claim, Findings, Run, Section
 
-RESULTS_TRIALS = 1_000
+RESULTS_TRIALS = 10_000
 ALPHA = 0.05
 RERUNS = 4
 RECOMMENDED = "corrected_kfold_t, repeats = 10"
@@ -87,7 +87,7 @@ def _section(problems: dict[str, list[dict[str, Any]]]) -> Section:
             at, value, se = np.reshape(
                 [(i, r[column].value, r[column].se) for i, r in enumerate(rows) if r[column]], (-1, 3)
             ).T
-            look = {"label": label, "color": colour, "marker": marker, "markersize": 3}
+            look: dict[str, Any] = {"label": label, "color": colour, "marker": marker, "markersize": 3}
             at += 0.22 * (list(columns).index(column) - 1)
             rate_points(panel, at, value, value - 1.96 * se, value + 1.96 * se, test="", horizontal=True, **look)
         panel.set_yticks(range(len(rows)), [row["label"] for row in rows])
