@@ -2,7 +2,8 @@
 
 Times are CPU times for one trial on one worker. Ours is the whole of `calib.run` or `calib run`, truth and Parquet
 included. Where a trial is so long that the truth's fewest draws would outweigh the few trials that fit in the budget,
-it is `calib.simulate`, which fits, scores and tests but finds no truth. Exits 1 if a goal is missed.
+it is the blocks of `calib.simulate`: they draw, fit, score and test, but leave out the truth and, as the peer then does
+too, the opening of the source. Exits 1 if a goal is missed.
 """
 
 import argparse
@@ -71,19 +72,26 @@ def as_toml(value: Any) -> str:
 
 def our_seconds(case: Case, study: dict[str, Any], seed: int, budget: float, folder: Path) -> tuple[str, float, int]:
     """The way in, the time of a trial, and the number of trials."""
+    opening = []
 
     def simulate(trials: int) -> None:
-        deque(calib.simulate(study["problem"], study["test"], trials=trials, seed=seed, workers=1), maxlen=0)
+        start = time.process_time()
+        blocks = calib.simulate(study["problem"], study["test"], trials=trials, seed=seed, workers=1)
+        opening.append(time.process_time() - start)
+        deque(blocks, maxlen=0)
+
+    def clock() -> float:
+        return time.process_time() - sum(opening)
 
     def run(trials: int) -> None:
         calib.run(study, trials=trials, seed=seed, workers=1)
 
-    first, fewest = seconds(simulate, 1), max(FEWEST_TRIALS, FEWEST_FITS // case.fits)
-    if first > budget:
+    first, fewest = seconds(simulate, 1, clock), max(FEWEST_TRIALS, FEWEST_FITS // case.fits)
+    if first > budget and not case.command_line:
         return "simulate", first, 1
-    each = long_enough(simulate, min(2 * first + 0.02, budget), 2)[0]
+    each = long_enough(simulate, min(2 * first + 0.02, budget), 2, clock=clock)[0]
     if each * fewest > 3 * budget and not case.command_line:
-        return "simulate", *long_enough(simulate, budget, max(2, int(1.2 * budget / each)))
+        return "simulate", *long_enough(simulate, budget, max(2, int(1.2 * budget / each)), clock=clock)
     each, trials = long_enough(run, budget, max(fewest, int(budget / each)))
     if not case.command_line:
         return "run", each, trials
@@ -98,7 +106,7 @@ def measure(case: Case, seed: int, budget: float) -> Outcome:
     with tempfile.TemporaryDirectory() as folder:
         source = population(case, rng, Path(folder))
         way, ours, trials = our_seconds(case, study_of(case, source), seed, budget, Path(folder))
-    once = source.reading_seconds
+    once = 0.0 if way == "simulate" else source.reading_seconds
     if way == "command":
         once += command_seconds(sys.executable, "-c", SCIKIT_IMPORTS)[1]
     theirs = {name: each + once / trials for name, each in Yardstick(rng, budget / 8).trial(case, source.draw).items()}

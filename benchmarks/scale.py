@@ -9,6 +9,8 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+from timing import seconds, within_limits
+
 import calib
 from calib.learners import LEARNERS
 
@@ -20,18 +22,12 @@ FOUR_TESTS = [
 LINE = {"source": "linear", "n": 200, "a": "constant", "b": "least_squares"}
 
 
-def _run(study, workers):
-    started = time.perf_counter()
-    calib.run(study, workers=workers)
-    return time.perf_counter() - started
-
-
 def _measure(study, workers, repeats):
+    def run(trials):
+        calib.run(study, trials=trials, workers=workers)
 
-    seconds = min(_run(study, workers) for _ in range(repeats))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
-        1e-6 if sys.platform == "darwin" else 1.024e-3
-    )
+    best = min(seconds(run, study["trials"], time.perf_counter) for _ in range(repeats))
+    return best, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1e-6 if sys.platform == "darwin" else 1.024e-3)
 
 
 def measure(problem, test, trials, workers=1, repeats=3):
@@ -43,9 +39,9 @@ def measure(problem, test, trials, workers=1, repeats=3):
 def cases():
     """Each measured value, and the most that it may be."""
     million, _ = measure(NULL, FOUR_TESTS, 1_000_000, workers=None)
-    seconds, peak = measure(NULL, FOUR_TESTS, 10_000_000, workers=None, repeats=2)
-    yield f"10 million trials of Dietterich's null ({seconds:.1f} s), MB", peak, 600
-    yield "10 times the trials, times the time", seconds / million, 11
+    taken, peak = measure(NULL, FOUR_TESTS, 10_000_000, workers=None, repeats=2)
+    yield f"10 million trials of Dietterich's null ({taken:.1f} s), MB", peak, 600
+    yield "10 times the trials, times the time", taken / million, 11
 
     few, many = (measure(LINE | {"noise_variance": range(1, count + 1)}, FOUR_TESTS, 1000)[0] for count in (20, 200))
     yield "10 times the problems, times the time", many / few, 11
@@ -59,14 +55,10 @@ def cases():
         problem = {"source": "gaussians", "n": 100_000, "n_features": 5, "a": learner}
         if learner == "forest":
             problem["a"] = {"learner": learner, "n_estimators": 5}
-        seconds, peak = measure(problem, {"name": "corrected_t", "k": 2}, 2, workers=None, repeats=1)
+        taken, peak = measure(problem, {"name": "corrected_t", "k": 2}, 2, workers=None, repeats=1)
         # An n x n matrix of single bytes would take 10,000 MB.
-        yield f"{learner} at n = 100,000, 2 trials and the truth ({seconds:.1f} s), MB", peak, 1000
+        yield f"{learner} at n = 100,000, 2 trials and the truth ({taken:.1f} s), MB", peak, 1000
 
 
 if __name__ == "__main__":
-    missed = False
-    for label, value, most in cases():
-        missed |= value > most
-        print(f"{label}: {value:.1f} (at most {most})", flush=True)
-    sys.exit(missed)
+    sys.exit(not within_limits(cases()))

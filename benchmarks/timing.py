@@ -14,6 +14,7 @@ import numpy as np
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
+Clock = Callable[[], float]
 Run = Callable[[int], object]  # takes how often to do its work: trials, resamples or calls
 
 CALIB = Path(sys.executable).with_name("calib")
@@ -28,7 +29,7 @@ def one_core() -> Iterator[None]:
         yield
 
 
-def seconds(run: Run, count: int, clock: Callable[[], float] = time.process_time) -> float:
+def seconds(run: Run, count: int, clock: Clock = time.process_time) -> float:
     """The time of one call, made again if Numba had to load or compile a kernel."""
     with event.install_recorder("numba:compiler_lock") as loading:
         start = clock()
@@ -37,9 +38,11 @@ def seconds(run: Run, count: int, clock: Callable[[], float] = time.process_time
     return seconds(run, count, clock) if loading.buffer else taken
 
 
-def long_enough(run: Run, enough: float, count: int = 1, most: float = np.inf) -> tuple[float, int]:
-    """The CPU time for each piece of work in the first call that lasts `enough` seconds, and that call's count."""
-    while (taken := seconds(run, count)) < enough and count < most:
+def long_enough(
+    run: Run, enough: float, count: int = 1, most: float = np.inf, clock: Clock = time.process_time
+) -> tuple[float, int]:
+    """The time for each piece of work in the first call that lasts `enough` seconds, and that call's count."""
+    while (taken := seconds(run, count, clock)) < enough and count < most:
         count = int(min(most, max(2 * count, 1.3 * count * enough / max(taken, 1e-6))))
     return taken / count, count
 
@@ -60,7 +63,7 @@ def duration(taken: float) -> str:
 
 
 def times(ratio: float) -> str:
-    return f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}x"
+    return f"{ratio:.2g}x" if ratio < 0.1 else f"{ratio:,.{2 if ratio < 2 else 1 if ratio < 20 else 0}f}x"
 
 
 def mark(ratio: float, goal: float) -> str:
