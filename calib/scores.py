@@ -58,8 +58,9 @@ class Scores:
     def unpadded(self, array: np.ndarray) -> np.ndarray:
         """Each trial's test rows end to end. Every trial must have equally many."""
         assert self.n_test is not None
-        is_real = np.arange(array.shape[2]) < self.n_test[..., None]
-        return (array if is_real.all() else array[is_real]).reshape(len(array), -1, *array.shape[3:])
+        is_full = self.n_test.min() == array.shape[2]
+        real = array if is_full else array[np.arange(array.shape[2]) < self.n_test[..., None]]
+        return real.reshape(len(array), -1, *array.shape[3:])
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:

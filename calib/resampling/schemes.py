@@ -225,10 +225,9 @@ def _by_row(scores: Scores, values: np.ndarray | None, shape: tuple[int, ...]) -
     if values is None or scores.rows is None:
         return None
     trials, n_splits, _ = scores.rows.shape
-    line = np.arange(n_splits) // (n_splits // math.prod(shape[:-1]))
-    placed = np.zeros((trials, math.prod(shape)), values.dtype)
-    places = scores.unpadded(scores.rows + line[:, None] * shape[-1])
-    np.put_along_axis(placed, places, scores.unpadded(values), axis=1)
+    line = np.arange(trials * n_splits).reshape(trials, n_splits, 1) // (n_splits // math.prod(shape[:-1]))
+    placed = np.zeros(trials * math.prod(shape), values.dtype)
+    placed[scores.unpadded(scores.rows + line * shape[-1]).ravel()] = scores.unpadded(values).ravel()
     return placed.reshape(trials, *shape)
 
 
