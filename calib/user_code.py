@@ -66,7 +66,7 @@ def _contents(value: Any, depth: int) -> Any:
     if isinstance(value, bool | int | float | complex | str | bytes | range | np.generic | None):
         return value
     if isinstance(value, np.ndarray) and value.dtype != object:
-        return value.shape, hashlib.sha256(np.ascontiguousarray(value).view(np.uint8)).hexdigest()
+        return value.shape, hashlib.sha256(np.ascontiguousarray(value).view(np.uint8).data).hexdigest()
     if isinstance(value, ModuleType | type | Logger) or depth == 0:
         return function_name(value)
     if isinstance(value, set | frozenset):

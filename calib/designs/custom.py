@@ -20,7 +20,7 @@ from calib.user_code import fingerprint
 # What a function can ask for by name, besides the keys of its resampling. Not every resampling has the last line.
 OFFERED = (
     *("null", "alternative", "n_train", "n_test", "rng", "seed", "check_repeats"),
-    *("y_true", "groups", "halves_a", "halves_b", "inner_a", "inner_b", "folds"),
+    *("groups", "halves_a", "halves_b", "inner_a", "inner_b", "folds"),
 )
 
 

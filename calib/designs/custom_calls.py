@@ -31,7 +31,10 @@ class Caller:
 
     def __init__(self, test: "CustomTest", given: dict[str, Any], trials: Trials) -> None:
         self.test, self.trials = test, trials
-        self.given = given | {"alternative": test.alternative, "seed": trials.seeds("own test", trials.rerun)}
+        self.given: dict[str, Any] = given | {
+            "alternative": test.alternative,
+            "seed": trials.seeds("own test", trials.rerun),
+        }
         self.wanted = self._wanted()
         a, b = (given[role].reshape(len(trials), -1) for role in ("a", "b"))
         self.scale = np.maximum(np.abs(a).max(axis=1), np.abs(b).max(axis=1))

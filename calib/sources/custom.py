@@ -56,7 +56,7 @@ class Custom(Source):
                 "first argument, the Generator"
             )
         seen = np.unique(np.concatenate([first.y, second.y, *(draw.y for draw in draws)]))
-        is_fixed = all(np.array_equal(np.sort(first[part], axis=0), np.sort(second[part], axis=0)) for part in (1, 0))
+        is_fixed = np.array_equal(np.sort(first.X, 0), np.sort(second.X, 0)) and sorted(first.y) == sorted(second.y)
         return _Layout(first.X.shape[1], self._classes(seen, n), first.groups is not None, is_fixed)
 
     def _classes(self, seen: np.ndarray, n: int) -> np.ndarray:

@@ -13,7 +13,6 @@ LEAD = (
 
 
 def reproduce(run: Run) -> Findings:
-    claims, sections = zip(one_learner.measure(run), near_pair.measure(run), strict=True)
-    return Findings(
-        "Coverage of cross-validation intervals", [one for part in claims for one in part], list(sections), LEAD
-    )
+    stored_claims, one = one_learner.measure(run)
+    pair_claims, pair = near_pair.measure(run)
+    return Findings("Coverage of cross-validation intervals", stored_claims + pair_claims, [one, pair], LEAD)
