@@ -28,6 +28,7 @@ class Scores:
     b: Floats | None
     undefined: Flags | None = None
     n_train: Rows | None = None  # only where related rows make it differ from the nominal size
+    n_groups: Rows | None = None  # of the data set, if it has groups
     examples_a: Floats | None = None  # scores; predictions if the metric is no mean over rows
     examples_b: Floats | None = None
     labels: Floats | None = None

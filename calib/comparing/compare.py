@@ -21,7 +21,6 @@ from calib.make_problem import choose_metric, label_kind
 from calib.metrics import METRICS, Metric
 from calib.problem import Problem
 from calib.resampling.related import split_sample
-from calib.resampling.schemes import mean_size
 from calib.scores import Scores
 from calib.significance.result import from_standard_error
 from calib.study import check_design
@@ -224,7 +223,7 @@ def _tested(
     assert a is not None
     return Comparison(
         **{key: only(getattr(result, key)) for key in ("estimate", "mean_difference", "degenerate", "df")},
-        **mean_size(design.estimate_splitter(n))._asdict(),
+        **design.scheme.nominal_size(n, scores[0])._asdict(),
         **fields,
         alternative=result.alternative,
         null=null,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calib.engine.fitting import example_scores, score_splits
+from calib.engine.fitting import example_scores, related_sizes, score_splits
 from calib.errors import InputError
 from calib.learners.refit import blank_predictions
 from calib.metrics import Metric
@@ -68,7 +68,7 @@ class Contest:
         assess = partial(score_and_record if resamples else checked_score, scorer)
         fits = [fit for role in self.problem.roles for fit in self._fit_each(role, request, splits, assess)]
         a, *b = np.reshape([fit[0] for fit in fits] if resamples else fits, (-1, 1, n_splits))
-        scores = Scores(a, b[0] if b else None)
+        scores = Scores(a, b[0] if b else None, None, *related_sizes(self.sample, splits))
         if not resamples:
             return scores, self.problem.metric
         # Only tests on one split come here, so every fit has the same test rows.

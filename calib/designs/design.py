@@ -87,10 +87,12 @@ class Design:
             raise InputError(f"quantity: {self.test.label} compares two learners; give b and use 'difference'")
 
     def apply(self, scores: list[Scores], n: int, metric: Metric, trials: Trials) -> Iterator[tuple[slice, TestResult]]:
-        """The test's results on runs of trials: one run, unless groups make the test sets differ in length."""
-        cuts = [0, len(trials)]
-        if self.per_example and scores[0].n_test is not None:
-            cuts[1:1] = (np.flatnonzero(np.diff(scores[0].n_test.sum(axis=1))) + 1).tolist()
+        """The test's results on runs of trials: one run, unless their groups differ in number or size."""
+        changes = np.zeros(len(trials) - 1, bool)
+        for counts in scores[0].n_groups, scores[0].n_test:
+            if counts is not None:
+                changes |= np.diff(counts.sum(axis=1)) != 0
+        cuts = [0, *(np.flatnonzero(changes) + 1).tolist(), len(trials)]
         for run in map(slice, cuts, cuts[1:]):
             given = self.scheme.arguments([part.take(run) for part in scores], n, self.per_example)
             yield run, self.test.apply(given | {"check_repeats": False}, metric, trials.take(run))

@@ -14,7 +14,7 @@ from calib.resampling.splitter import Splitter, part_of
 from calib.scores import Request, Scores
 from calib.sources.source import Sample
 from calib.trials import Trials
-from calib_kernels.arrays import Floats, Splits
+from calib_kernels.arrays import Floats, Rows, Splits
 
 CHUNK_BYTES = 12_000_000
 _SHORTCUT_SPLITS = 100_000
@@ -115,9 +115,14 @@ def _fit_chunk(problem: Problem, work: dict[Splitter, list[Request]], trials: Tr
 def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> Scores:
     (a, undefined), *other = (problem.metric.score(one, sample.data, splits) for one in predictions)
     b, undefined_b = other[0] if other else (None, undefined)
-    is_nominal = sample.groups is None and not sample.has_copies
-    n_train = None if is_nominal else splits.pool - splits.n_held
-    return Scores(a, b, None if problem.metric.is_mean else undefined | undefined_b, n_train)
+    return Scores(a, b, None if problem.metric.is_mean else undefined | undefined_b, *related_sizes(sample, splits))
+
+
+def related_sizes(sample: Sample, splits: Splits) -> tuple[Rows | None, Rows | None]:
+    """`n_train` and `n_groups` of `Scores`."""
+    if sample.groups is None:
+        return splits.pool - splits.n_held if sample.has_copies else None, None
+    return splits.pool - splits.n_held, np.broadcast_to(sample.groups.max(axis=1)[:, None] + 1, splits.n_held.shape)
 
 
 def example_scores(

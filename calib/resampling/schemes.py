@@ -53,17 +53,25 @@ class Scheme(Settings):
                 key: None if array is None else array.reshape(-1, *self.shape)
                 for key, array in {"a": main.a, "b": main.b}.items()
             }
-        return self.model_dump() | mean_size(self.estimate_splitter(n))._asdict() | given
+        return self.model_dump() | self.nominal_size(n, main)._asdict() | given
+
+    def nominal_size(self, n: int, scores: Scores) -> Size:
+        """The sizes that a correction uses. Whole groups round the shares: a fifth of 3 groups is one of them."""
+        splitter = self.estimate_splitter(n)
+        if scores.n_groups is None or not self.split_groups:
+            return mean_size(splitter)
+        groups = int(scores.n_groups[0, 0])
+        return mean_size(splitter.on_groups(groups), n / groups)
 
     def _common(self, n: int) -> dict[str, Any]:
         return {"n": n, "stratify": self.stratify, "split_groups": self.split_groups}
 
 
-def mean_size(splitter: Splitter) -> Size:
+def mean_size(splitter: Splitter, rows_per_unit: float = 1) -> Size:
     """The nominal size of a split, to the nearest row."""
     sizes = splitter.sizes
     n_train, n_test = (sum(size[side] * times for size, times in sizes.items()) / sizes.total() for side in (0, 1))
-    return Size(round(n_train), round(n_test))
+    return Size(round(n_train * rows_per_unit), round(n_test * rows_per_unit))
 
 
 class _ByFraction(Scheme):

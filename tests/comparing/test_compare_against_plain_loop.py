@@ -185,3 +185,12 @@ def test_a_test_of_ones_own():
 def test_refusals_name_the_cause(changes, error, message):
     with pytest.raises(error, match=message):
         calib.compare(**{"a": A, "b": B, "X": X, "y": Y, "rng": 0} | changes)
+
+
+def test_the_correction_follows_the_share_of_groups_that_is_really_tested():
+    X, y = make_classification(60, random_state=0)
+    for keys in ({}, {"scoring": "accuracy"}):
+        result = calib.compare(GaussianNB(), LogisticRegression(), X, y, groups=np.arange(60) % 3, rng=0, **keys)
+        lower = result.lower_is_better
+        plain = calib.corrected_t(result.scores_a, result.scores_b, n_train=40, n_test=20, lower_is_better=lower)
+        assert (result.n_train, result.n_test, result.pvalue) == (40, 20, pytest.approx(plain.pvalue))
