@@ -4,8 +4,8 @@ import sys
 
 import typer
 
-from calib.cli.export import export
 from calib.cli.advise import advise
+from calib.cli.export import export
 from calib.cli.listing import list_parts
 from calib.cli.plot import plot
 from calib.cli.reproduce import reproduce

@@ -132,11 +132,13 @@ class T5x2cv(Test):
     uses = ("check_repeats",)
 
 
-class F5x2cv(T5x2cv):
+class F5x2cv(Test):
     """Alpaydin's combined 5x2cv F test."""
 
     name = "f_5x2cv"
     function = calib.f_5x2cv
+    schemes = (schemes.FiveByTwo,)
+    uses = ("check_repeats",)
     without = ("alternative",)
     has_interval = False
 
@@ -167,11 +169,12 @@ class PseudoBootstrap(Test):
     schemes = (schemes.RepeatedSplitting,)
 
 
-class CorrectedPseudoBootstrap(PseudoBootstrap):
+class CorrectedPseudoBootstrap(Test):
     """The pseudo-bootstrap, corrected for the overlap of the splits."""
 
     name = "corrected_pseudo_bootstrap"
     function = calib.corrected_pseudo_bootstrap
+    schemes = (schemes.RepeatedSplitting,)
     uses = ("n_train", "n_test")
 
 
@@ -202,5 +205,5 @@ class Sharp(Test):
     schemes = (schemes.HalvedKFold,)
 
     def apply(self, given: dict[str, Any], metric: Metric, trials: Trials) -> TestResult:
-        a, b = (None if given[role] is None else given[role].mean(axis=-1) for role in ("a", "b"))
+        a, b = given["a"].mean(axis=-1), None if given["b"] is None else given["b"].mean(axis=-1)
         return calib.sharp(a, b, alternative=self.alternative, lower_is_better=metric.lower_is_better)

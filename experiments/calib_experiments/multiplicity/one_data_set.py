@@ -1,5 +1,6 @@
 """Many models on one data set: testing every pair, and testing the best of a grid."""
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -25,7 +26,7 @@ def _scores(run: Run, trials: range, k: int, stream: int = 0) -> np.ndarray:
     return errors(run, problem, problem["n_features"], {"name": "random_splits", "k": k}, trials, stream)
 
 
-def _corrected_t(run: Run) -> partial[calib.TestResult]:
+def _corrected_t(run: Run) -> Callable[..., calib.TestResult]:
     row = run.result.rows()[0]
     return partial(calib.corrected_t, n_train=row["n_train"], n_test=row["n_test"], lower_is_better=True)
 
