@@ -8,12 +8,11 @@ import numpy as np
 
 from calib.advice.answer import Advice
 from calib.advice.atlas import Row, read_extract, survey
-from calib.advice.candidate import Candidate
+from calib.advice.candidate import SLIGHT_POWER, Candidate
 from calib.advice.request import Request
 from calib.errors import InputError
 
 _DEFAULT_LEARNERS = "tree", "least_squares"  # both take classes and numbers alike
-_ENOUGH_POWER = 0.03  # less than this is not worth more splits
 _CLOSING_SECONDS = 2.0  # for the last figures, the drawing and the exit
 
 
@@ -112,7 +111,7 @@ def _from_table(data: Any, a: Any, b: Any, request: Request, atlas: list[Row], s
         options["pos_label"] = table.coded.classes[1]
     return _advice(
         "table" if standings else "atlas",
-        standings or sorted(table.shortlist, key=table.surveyed.index),
+        standings or request.affordable(table.shortlist),
         table.surveyed,
         problem.n,
         request,
@@ -163,7 +162,7 @@ def _advice(
         n=n,
         budget=request.budget,
         alpha=request.alpha,
-        enough=next(one for one in family if one.atlas_adjusted_power >= top - _ENOUGH_POWER),
+        enough=next(one for one in family if one.atlas_adjusted_power >= top - SLIGHT_POWER),
         most=family[-1],
         call=f"calib.compare({', '.join(arguments)})",
         notes=notes,

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from calib.advice.candidate import DESIGN_KEYS, Candidate, atlas_order, best_of_each_family, verdict_of
+from calib.advice.candidate import DESIGN_KEYS, Candidate, best_of_each_family, verdict_of
 from calib.errors import InputError
 from calib.labels import UNCORRECTED
 
@@ -83,9 +83,8 @@ def mean_with_error(rows: list[Row], column: str) -> tuple[float, float]:
 
 
 def survey(rows: Iterable[Row], n: int | None) -> list[Candidate]:
-    """Each design of these rows, which share an alpha, from the best to the worst."""
-    groups = by_design(rows)
-    return sorted((_candidate(own, n) for own in groups if judged(own)), key=atlas_order(groups[0][0]["alpha"]))
+    """Each design of these rows, which share an alpha."""
+    return [_candidate(own, n) for own in by_design(rows) if judged(own)]
 
 
 def _candidate(rows: list[Row], n: int | None) -> Candidate:

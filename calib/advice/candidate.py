@@ -1,7 +1,7 @@
 """A design with what was measured of it, and the rules that judge and order designs."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,6 +11,7 @@ Verdict = Literal["holds", "undecided", "fails"]
 VERDICTS: tuple[Verdict, ...] = ("holds", "undecided", "fails")
 DESIGN_KEYS = ("k", "repeats", "test_fraction", "halvings")
 LEEWAY = 1.2  # times alpha
+SLIGHT_POWER = 0.03  # not worth more fits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,9 +106,15 @@ def verdict_of(low: float, high: float, alpha: float) -> Verdict:
     return "fails" if low > LEEWAY * alpha else "holds" if high <= LEEWAY * alpha else "undecided"
 
 
-def atlas_order(alpha: float) -> Callable[[Candidate], tuple[float, float]]:
-    """A sort key: designs whose worst case is within the leeway, by power; then the others, by their worst case."""
-    return lambda one: (max(one.atlas_type1, LEEWAY * alpha), -one.atlas_power)
+def in_atlas_order(candidates: Iterable[Candidate], alpha: float) -> list[Candidate]:
+    """Designs whose worst case is within the leeway, by power; then the others, by their worst case.
+
+    The first place goes to the cheapest of the safe designs that have nearly the best power.
+    """
+    ordered = sorted(candidates, key=lambda one: (max(one.atlas_type1, LEEWAY * alpha), -one.atlas_power))
+    safe = [one for one in ordered if one.atlas_type1 <= LEEWAY * alpha]
+    nearly_best = [one for one in safe if one.atlas_power >= safe[0].atlas_power - SLIGHT_POWER]
+    return list(dict.fromkeys([*sorted(nearly_best, key=lambda one: one.fits)[:1], *ordered]))
 
 
 def best_of_each_family(ordered: Sequence[Candidate]) -> list[Candidate]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from calib.advice.advantage import FEWEST_DRAWS, OutOfTime, affordable_draws, by_training_size, make_advantage
-from calib.advice.candidate import VERDICTS, Candidate, atlas_order, best_of_each_family
+from calib.advice.candidate import VERDICTS, Candidate, best_of_each_family, in_atlas_order
 from calib.advice.request import Request
 from calib.advice.table import TableStudy
 from calib.advice.tally import FEWEST_TRIALS, measured
@@ -42,7 +42,7 @@ def finalists(raced: list[Candidate], alpha: float) -> list[Candidate]:
     if verdict == "fails":
         return [min(alike, key=lambda one: one.type1)]
     sensitive = best_of_each_family(sorted(alike, key=lambda one: one.shift))[:_FINALISTS]
-    return list(dict.fromkeys([*sensitive, min(alike, key=atlas_order(alpha))]))
+    return list(dict.fromkeys([*sensitive, in_atlas_order(alike, alpha)[0]]))
 
 
 def ranked(final: list[Candidate], alpha: float) -> list[Candidate]:
@@ -56,7 +56,7 @@ def ranked(final: list[Candidate], alpha: float) -> list[Candidate]:
     ordered = sorted(final, key=losses.__getitem__)
     best, error = losses[ordered[0]]
     level = [one for one in ordered if losses[one][0] <= best + max(margin, 2 * math.hypot(error, losses[one][1]))]
-    return list(dict.fromkeys([*sorted(level, key=atlas_order(alpha)), *ordered]))
+    return list(dict.fromkeys([*in_atlas_order(level, alpha), *ordered]))
 
 
 @dataclass

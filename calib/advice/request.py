@@ -4,7 +4,7 @@ from typing import ClassVar
 
 from pydantic import Field
 
-from calib.advice.candidate import Candidate
+from calib.advice.candidate import Candidate, in_atlas_order
 from calib.settings import Moderate, Settings
 
 FEWEST_ROWS = 20
@@ -23,4 +23,5 @@ class Request(Settings):
     workers: int | None = Field(ge=1, le=4096)
 
     def affordable(self, candidates: list[Candidate]) -> list[Candidate]:
-        return [one for one in candidates if one.fits <= self.budget]
+        """Those within the budget, the best first."""
+        return in_atlas_order((one for one in candidates if one.fits <= self.budget), self.alpha)

@@ -72,11 +72,13 @@ def _table_facts(advice: "Advice") -> dict[str, str]:
         "Atlas's worst": _worst_case(best),
         "Detects": f"a shift of {_amount(best.detectable_shift, best.detectable_shift_se)} in {advice.metric}, "
         "80% of the time",
-        "Power": f"{format_rate(best.power, best.power_se)} for the pair as it is, where a leads by "
+        "Power": f"{format_rate(best.power, best.power_se)} for the pair as it is, where a's advantage is "
         + _amount(best.truth, best.truth_se),
     }
     if best.real_power is not None:
-        facts["Power"] += f"; {format_rate(best.real_power, best.real_power_se)} for a lead of {advice.difference:g}"
+        facts["Power"] += (
+            f"; {format_rate(best.real_power, best.real_power_se)} for an advantage of {advice.difference:g}"
+        )
     return facts
 
 
@@ -84,13 +86,13 @@ def _more_splits(advice: "Advice") -> str:
     enough, most = advice.enough, advice.most
     if enough.fits == most.fits == advice.recommended.fits:
         return f"were not tried: the atlas has this kind of design at up to {most.fits} fits"
-    fewer = advice.recommended if enough.fits == most.fits else enough
     found = "still help" if enough.fits == most.fits else f"stop helping at about {enough.fits} fits"
-    return (
-        f"{found}: in the atlas, from {fewer.fits} to {most.fits} fits, size-adjusted power goes from "
-        f"{fewer.atlas_adjusted_power:.2f} to {most.atlas_adjusted_power:.2f} and the worst Type I error from "
-        f"{fewer.atlas_type1:.3f} to {most.atlas_type1:.3f}"
+    steps = {one.fits: one for one in sorted([advice.recommended, enough, most], key=lambda one: one.fits)}.values()
+    fits, powers, worst = (
+        " / ".join(format(getattr(one, name), shape) for one in steps)
+        for name, shape in [("fits", "d"), ("atlas_adjusted_power", ".2f"), ("atlas_type1", ".3f")]
     )
+    return f"{found}. In the atlas, {fits} fits give size-adjusted power {powers} and a worst Type I error of {worst}"
 
 
 def _warning(advice: "Advice") -> str:

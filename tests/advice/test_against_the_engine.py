@@ -66,7 +66,7 @@ def test_the_winner_is_measured_on_trials_that_the_race_never_saw(advice):
 def test_the_answer_is_whole_and_its_call_runs(advice):
     best, text = advice.recommended, " ".join(str(advice).split())
     assert all(one.fits <= 10 for one in advice.candidates)
-    assert all(part in text for part in (best.label, best.atlas_problem, f"{best.n_train} rows", "lead of 0.4"))
+    assert all(part in text for part in (best.label, best.atlas_problem, f"{best.n_train} rows", "advantage of 0.4"))
     assert json.loads(advice.to_json())["recommended"]["type1"] == best.type1
     assert len(advice.plot().axes) == 3
     result = eval(advice.call, {"calib": calib, "X": X, "y": TABLE["y"]})

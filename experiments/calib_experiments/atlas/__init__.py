@@ -6,7 +6,7 @@ import pyarrow.parquet as pq
 from calib.advice.atlas import extract_of
 from calib_experiments.atlas import figures, tables
 from calib_experiments.atlas.claims import claims
-from calib_experiments.atlas.page import choosing_page
+from calib_experiments.atlas.page import choosing_page, ranking
 from calib_experiments.atlas.problems import PAIRS
 from calib_experiments.atlas.readings import ALPHA, Atlas
 from calib_experiments.atlas.studies import study_of
@@ -25,17 +25,12 @@ def reproduce(run: Run) -> Findings:
     (extract / "choosing.md").write_text(choosing_page(atlas), encoding="utf-8")
 
     drawn = (figures.splits_and_ratio, figures.every_problem, figures.safety_and_power)
-    ranking = (
-        "Among the designs that hold their level on a problem, the one with the least `detectable_shift` is within 5 "
-        f"points of the best real size-adjusted power in a share {atlas.by_shift} of problems and budgets. The one "
-        f"with the most power at the real advantage is in {atlas.by_real_power}."
-    )
     sections = [
         Section("Overview", "", {draw.__name__: draw(atlas) for draw in drawn}),
         Section("Problems", tables.problems(atlas)),
         Section("Designs", tables.designs(atlas)),
         Section("The costlier tests", tables.costly(atlas)),
-        Section("Ranking designs", ranking),
+        Section("Ranking designs", ranking(atlas)),
     ]
     lead = (
         f"{len(PAIRS)} pairs of learners, each tied and with a real advantage. The report is at alpha = {ALPHA}; "

@@ -35,8 +35,12 @@ def claims(atlas: Atlas) -> list[Claim]:
 
 
 def verdicts(atlas: Atlas) -> dict[str, str]:
+    def verdict(average: Claim, every: Claim) -> str:
+        if average.agrees and every.agrees:
+            return "yes"
+        if every.topic in (MORE_SPLITS, FIVE_BY_TWO):  # these speak of every problem
+            return "no"
+        return "on average, not always" if average.agrees else "not in general"
+
     rows = claims(atlas)
-    return {
-        average.topic: "Not in general" if not average.agrees else "Yes" if every.agrees else "On average, not always"
-        for average, every in zip(rows[::2], rows[1::2], strict=True)
-    }
+    return {pair[0].topic: verdict(*pair) for pair in zip(rows[::2], rows[1::2], strict=True)}

@@ -58,7 +58,7 @@ def every_problem(atlas: Atlas) -> Figure:
     panel.set_yticks(range(len(USUAL)), [design_label(*design) for design in USUAL])
     panel.invert_yaxis()
     panel.set_xscale("function", functions=(lambda x: np.sqrt(np.maximum(x, 0)), np.square))
-    panel.set_xticks(ticks := [0, 0.01, 0.025, 0.05, 0.1, 0.2, 0.3, 0.5], map(str, ticks))
+    panel.set_xticks(ticks := [0, 0.01, 0.05, 0.1, 0.2, 0.3, 0.5], map(str, ticks))
     panel.set_xlim(left=0)
     nominal_line(panel, ALPHA, vertical=True)
     add_legend(figure)

@@ -83,8 +83,8 @@ class Atlas:
     def corrected_t(self, k: int, test_fraction: float) -> Record:
         return self.of("corrected_t", k=k, test_fraction=test_fraction)
 
-    def picks_near_best(self, loss: Callable[[Row, Row], float]) -> Reading:
-        """How often the design of least `loss` is within 5 points of the best real size-adjusted power.
+    def picks_near_best(self, target: str, loss: Callable[[Row, Row], float]) -> Reading:
+        """How often the design of least `loss` is within 5 points of the best real power in the column `target`.
 
         Each problem and budget is a case. As in advice, the choice is among the designs that hold their level on
         it. `loss` gets a design's row on that problem, and its row where the pair has a real advantage.
@@ -104,18 +104,8 @@ class Atlas:
                         if row["fits"] <= budget and row["type1"] <= LEEWAY * ALPHA
                     ]
                     if holding:
-                        best = max(real["adjusted_power"] or 0 for _, real in holding)
+                        best = max(real[target] or 0 for _, real in holding)
                         picked = min(holding, key=lambda rows: loss(*rows))[1]
-                        near.append((picked["adjusted_power"] or 0) >= best - NEAR_BEST)
+                        near.append((picked[target] or 0) >= best - NEAR_BEST)
             shares.append(fmean(near))
         return Reading(fmean(shares), stdev(shares) / math.sqrt(len(shares)))
-
-    @property
-    def by_shift(self) -> Reading:
-        return self.picks_near_best(
-            lambda row, _: math.inf if row["detectable_shift"] is None else row["detectable_shift"]
-        )
-
-    @property
-    def by_real_power(self) -> Reading:
-        return self.picks_near_best(lambda _, real: -real["power"])
