@@ -74,21 +74,22 @@ class Knn(Learner):
         predictions = blank_predictions(data, splits, probabilities)
         weights, out = self._weights(data.X.shape[2]), with_width(predictions)
         depth, n_weighted = _list_depth(self.n_neighbors, splits, data.y.shape[1]), np.count_nonzero(weights)
-        if splits.pool < _TREE_ROWS * 2 ** int(n_weighted):
-            lists = np.empty((0, depth if splits.test.shape[1] > 2 else 0), np.int32)  # few splits share too little
+        n_trials, n_splits = splits.n_test.shape
+        shares = n_splits > 2  # few splits share too little to pay for the spare neighbours in a list
+        if (splits.pool if shares else splits.pool - splits.n_held.mean()) < _TREE_ROWS * 2 ** int(n_weighted):
+            lists = np.empty((0, depth * shares), np.int32)
             predict_knn(data, splits, weights, self.n_neighbors, lists, probabilities, out)
             return predictions
-        for trial in range(len(out)):
-            one = slice(trial, trial + 1)
-            queries, _ = query_rows(splits.test[trial], splits.n_test[trial], data.y.shape[1])
-            # A lone split needs only its own training rows, and so no spare neighbours.
-            lone = splits.test.shape[1] == 1
-            rows = training_rows(splits.held[trial, 0], splits.n_held[trial, 0] * lone, splits.pool)
+        for trial, split in np.ndindex(n_trials, 1 if shares else n_splits):
+            one, group = slice(trial, trial + 1), slice(None) if shares else slice(split, split + 1)
+            test, n_test, held, n_held = (array[one, group] for array in splits[:4])
+            queries, _ = query_rows(test[0], n_test[0], data.y.shape[1])
+            rows = training_rows(held[0, 0], n_held[0, 0] * (not shares), splits.pool)
             tree = grow_tree(data.X[trial], weights, rows)
-            lists = tree_lists(data.X[trial], weights, tree, queries, self.n_neighbors if lone else depth)
+            lists = tree_lists(data.X[trial], weights, tree, queries, depth if shares else self.n_neighbors)
             own_data = Datasets(data.X[one], data.y[one], data.n_classes)
-            own_splits = Splits(splits.test[one], splits.n_test[one], splits.held[one], splits.n_held[one], splits.pool)
-            predict_knn(own_data, own_splits, weights, self.n_neighbors, lists, probabilities, out[one])
+            own_splits = Splits(test, n_test, held, n_held, splits.pool)
+            predict_knn(own_data, own_splits, weights, self.n_neighbors, lists, probabilities, out[one, group])
         return predictions
 
 

@@ -1,5 +1,7 @@
 """The order of a data set's rows by each feature."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy import uint32, uint64
 from numpy.typing import NDArray
@@ -11,15 +13,27 @@ Indices = NDArray[uint32]
 
 ZERO, ONE = uint64(0), uint64(1)
 _FEW = 24  # an insertion sort finishes buckets of up to this many rows
+_ENDS, _BUCKETS, _UNSORTED, _STARTS, _STOPS = range(5)
+
+
+class Sorter(NamedTuple):
+    """Room to sort a pool's rows."""
+
+    values: Floats  # by row
+    work: Indices  # one line for each of `_ENDS .. _STOPS`
+
+
+def new_sorter(pool: int) -> Sorter:
+    return Sorter(np.empty(pool), np.empty((_STOPS + 1, pool), uint32))
 
 
 @inline
 def _scatter(values: Floats, rows: Indices, start: int, stop: int, work: Indices) -> bool:
     """Move `rows[start:stop]` into as many buckets of equal width, unless their values are all equal.
 
-    Leaves in `work[0]` where each bucket ends.
+    Leaves in `work[_ENDS]` where each bucket ends.
     """
-    ends, buckets, unsorted = work[0], work[1], work[2]
+    ends, buckets, unsorted = work[_ENDS], work[_BUCKETS], work[_UNSORTED]
     size, low, high = uint64(stop - start), np.inf, -np.inf
     for i in range(size):
         row = unsorted[i] = rows[uint64(start) + i]
@@ -51,34 +65,43 @@ def _insertion_sort(values: Floats, rows: Indices) -> None:
 
 
 @kernel
-def _sort_columns(X: Floats, order: Indices, ranks: Indices, values: Floats, work: Indices, crowded: Indices) -> None:
+def sort_rows(X: Floats, feature: uint64, rows: Indices, sorter: Sorter) -> None:
+    """Sort `rows` by a finite feature, stably.
+
+    A bucket sort, repeated inside crowded buckets: linear in time for any but the most skewed values.
+    """
+    values, work = sorter
+    for place in range(len(rows)):
+        values[rows[place]] = X[rows[place], feature]
+    work[_STARTS, 0], work[_STOPS, 0], waiting = 0, len(rows), 1
+    while waiting:
+        waiting -= 1
+        start, stop = np.int64(work[_STARTS, waiting]), np.int64(work[_STOPS, waiting])
+        if _scatter(values, rows, start, stop, work):
+            for bucket in range(stop - start):
+                end = np.int64(work[_ENDS, bucket])
+                if end - start > _FEW:
+                    work[_STARTS, waiting], work[_STOPS, waiting] = start, end
+                    waiting += 1
+                start = end
+    _insertion_sort(values, rows)
+
+
+@kernel
+def _sort_columns(X: Floats, order: Indices, ranks: Indices, sorter: Sorter) -> None:
     pool = order.shape[2]
     for trial in range(order.shape[0]):
         for feature in range(order.shape[1]):
             rows = order[trial, feature]
             for row in range(pool):
-                values[row], rows[row] = X[trial, row, feature], row
-            crowded[0, 0], crowded[1, 0], waiting = 0, pool, 1
-            while waiting:
-                waiting -= 1
-                start, stop = np.int64(crowded[0, waiting]), np.int64(crowded[1, waiting])
-                if _scatter(values, rows, start, stop, work):
-                    for bucket in range(stop - start):
-                        end = np.int64(work[0, bucket])
-                        if end - start > _FEW:
-                            crowded[0, waiting], crowded[1, waiting] = start, end
-                            waiting += 1
-                        start = end
-            _insertion_sort(values, rows)
+                rows[row] = row
+            sort_rows(X[trial], uint64(feature), rows, sorter)
             for rank in range(pool):
                 ranks[trial, feature, rows[rank]] = rank
 
 
 def column_order(X: Floats, pool: int) -> tuple[Indices, Indices]:
-    """A stable argsort of each column of the finite `X[:, :pool]`, and its inverse; both (trials, features, pool).
-
-    A bucket sort, repeated inside crowded buckets: linear in time for any but the most skewed values.
-    """
+    """A stable argsort of each column of the finite `X[:, :pool]`, and its inverse; both (trials, features, pool)."""
     order, ranks = np.empty((2, len(X), X.shape[2], pool), uint32)
-    _sort_columns(X, order, ranks, np.empty(pool), np.empty((3, pool), uint32), np.empty((2, pool), uint32))
+    _sort_columns(X, order, ranks, new_sorter(pool))
     return order, ranks

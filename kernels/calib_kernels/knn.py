@@ -6,6 +6,7 @@ from numpy import uint32
 from calib_kernels.arrays import Datasets, Floats, Rows, Splits
 from calib_kernels.jit import inline, kernel
 from calib_kernels.neighbours import make_screen, nearest
+from calib_kernels.training_rows import first_rows, training_rows
 
 
 @kernel
@@ -63,7 +64,7 @@ def predict_knn(
     for trial in range(len(test)):
         y, screen = data.y[trial], make_screen(data.X[trial], weights, pool)
         queries, places = query_rows(test[trial], n_test[trial], len(y))
-        near = nearest(screen, queries, queries[:0], depth) if depth and not len(lists) else lists
+        near = nearest(screen, queries, first_rows(pool), depth) if depth and not len(lists) else lists
         for split in range(test.shape[1]):
             barred, answers = held[trial, split][: n_held[trial, split]], out[trial, split]
             k, n_short = min(n_neighbors, pool - len(barred)), 0
@@ -84,7 +85,7 @@ def predict_knn(
             for row in barred:
                 trains[uint32(row)] = 1
             if n_short:
-                found = nearest(screen, short_rows[:n_short], barred, k)
+                found = nearest(screen, short_rows[:n_short], training_rows(barred, n_held[trial, split], pool), k)
                 for slot in range(n_short):
                     for place in range(k):
                         labels[place] = y[found[slot, place]]

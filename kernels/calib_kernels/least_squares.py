@@ -58,6 +58,18 @@ def _sums(X: Floats, y: Floats, n_classes: int, rows: Rows, origin: Floats, leve
 
 
 @kernel
+def _added(one: _Sums, other: _Sums) -> _Sums:
+    """The sums over both sets of rows, in the matrices of `other`."""
+    gram, cross = other.gram, other.cross
+    for i in range(len(gram)):
+        for j in range(i + 1):
+            gram[i, j] += one.gram[i, j]
+        for slot in range(len(cross)):
+            cross[slot, i] += one.cross[slot, i]
+    return _Sums(gram, cross, one.squares + other.squares, one.origin, one.level)
+
+
+@kernel
 def _subtract(total: _Sums, part: _Sums) -> bool:
     """Turn the matrices of `part` into `total` less `part`. False if too few digits survive."""
     gram, cross = part.gram, part.cross
@@ -155,17 +167,25 @@ def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: boo
     """
     test, n_test, held, n_held, pool = splits
     unsolved = np.ones(n_test.shape, np.bool_)
-    everything = first_rows(pool)
     classes = first_rows(data.n_classes)
     for trial in range(len(test)):
         X, y = data.X[trial], data.y[trial]
-        total = _sums(X, y, data.n_classes, everything, origin_of(X, everything), level_of(y, everything))
+        # The first split sums its own rows. Its held rows complete the total, if a later split gains by that.
+        rows, wanted = training_rows(held[trial, 0], n_held[trial, 0], pool), False
+        first = _sums(X, y, data.n_classes, rows, origin_of(X, rows), level_of(y, rows))
+        for split in range(1, test.shape[1]):
+            wanted |= 2 * n_held[trial, split] < pool
+        rows = held[trial, 0][: n_held[trial, 0] * wanted]
+        total = _added(first, _sums(X, y, data.n_classes, rows, first.origin, first.level))
         for split in range(test.shape[1]):
             rows = held[trial, split][: n_held[trial, split]]
             if X.shape[1] > max(NARROW, pool - len(rows) - 1):
                 continue
-            sums, scale = _sums(X, y, data.n_classes, rows, total.origin, total.level), total.gram
-            if not _subtract(total, sums):
+            sums, scale, summed = first, first.gram, split == 0
+            if split and 2 * len(rows) < pool:
+                sums, scale = _sums(X, y, data.n_classes, rows, total.origin, total.level), total.gram
+                summed = _subtract(total, sums)
+            if not summed:
                 rows = training_rows(held[trial, split], n_held[trial, split], pool)
                 sums = _sums(X, y, data.n_classes, rows, origin_of(X, rows), level_of(y, rows))
                 scale = sums.gram

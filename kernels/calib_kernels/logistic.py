@@ -50,9 +50,8 @@ def _begin(
 @kernel
 def _range(values: Floats) -> float:
     low = high = values[0, 0]
-    for i in range(len(values)):
-        for j in range(values.shape[1]):
-            low, high = min(low, values[i, j]), max(high, values[i, j])
+    for value in values.flat:
+        low, high = min(low, value), max(high, value)
     return high - low
 
 

@@ -29,19 +29,18 @@ def _inner(a: Floats, b: Floats, first: int) -> float:
 def _moved(a: Floats, amount: float, b: Floats) -> Floats:
     """`a + amount * b`."""
     moved = np.empty(a.shape)
-    for i in range(len(a)):
-        for j in range(a.shape[1]):
-            moved[i, j] = a[i, j] + amount * b[i, j]
+    ends, starts, directions = moved.flat, a.flat, b.flat
+    for i in range(a.size):
+        ends[i] = starts[i] + amount * directions[i]
     return moved
 
 
 @vector_kernel
 def _size(moves: Floats, logits: Floats) -> float:
     """A bound on the largest move of a logit: the 8-norm, which vectorises."""
-    total = 0.0
-    for logit in range(len(moves)):
-        for row in range(moves.shape[1]):
-            total += (moves[logit, row] / (1 + abs(logits[logit, row]) * (1 / _HUGE_LOGIT))) ** 8
+    total, move, logit = 0.0, moves.flat, logits.flat
+    for i in range(moves.size):
+        total += (move[i] / (1 + abs(logit[i]) * (1 / _HUGE_LOGIT))) ** 8
     return math.sqrt(math.sqrt(math.sqrt(total)))
 
 

@@ -30,14 +30,15 @@ class Screen(NamedTuple):
     points: Singles  # the rows, centred, weighted and scaled into [-1, 1]
     norms: Singles  # their squared lengths, less all that rounding could add to a distance
     unit: float  # turns a distance in X into one between points
-    pool: int
 
 
 @vector_kernel
 def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
     """Prepare one data set `X` (rows, features) for `nearest`."""
     n_rows, n_features = X.shape
-    origin, reach, factors = origin_of(X, first_rows(pool)), np.zeros(n_features), np.empty(n_features)
+    origin, reach, factors = origin_of(X, first_rows(pool)), np.empty(n_features), np.empty(n_features)
+    for column in range(n_features):
+        reach[column] = 0.0
     for row in range(n_rows):
         for column in range(n_features):
             offset = abs(X[row, column] - origin[column])
@@ -55,7 +56,7 @@ def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
             points[row, column] = value
             norm += value * value
         norms[row] = norm * (1 - (n_features + 12) * 2.0**-23) - 1e-30
-    return Screen(X, weights, points, norms, 1 / (extent * extent), pool)
+    return Screen(X, weights, points, norms, 1 / (extent * extent))
 
 
 @inline
@@ -88,34 +89,44 @@ def _least(keys: Rows, block: int) -> int32:
 
 
 @kernel
-def nearest(screen: Screen, queries: Rows, barred: Rows, depth: int) -> Rows:
-    """Each query's `depth` nearest rows of the pool, without itself and the `barred`; -1 where they run out."""
-    X, weights, points, norms, unit, pool = screen
+def _picked(points: Singles, rows: Rows) -> Singles:
+    picked = np.empty((len(rows), points.shape[1]), float32)
+    for place in range(len(rows)):
+        for column in range(points.shape[1]):
+            picked[place, column] = points[uint32(rows[place]), column]
+    return picked
+
+
+@kernel
+def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
+    """Each query's `depth` nearest rows `among` these, without itself; -1 where they run out.
+
+    The rows rise, and are either the whole pool or none of the queries.
+    """
+    X, weights, points, norms, unit = screen
     found = np.empty((len(queries), depth), int32)
     rows, distances = np.empty(depth + 1, int32), np.empty(depth + 1)
-    open_norms, keys = np.empty(pool, float32), np.empty((pool + 31) // 32 * 32, int32)
-    places, minima = np.empty(pool, int32), np.empty((pool + _BLOCK - 1) // _BLOCK, int32)
-    for row in range(pool):
-        open_norms[row], places[row] = norms[row], row % _BLOCK
-    for row in barred:
-        open_norms[row] = math.inf
-    for row in range(pool, len(keys)):
-        keys[row] = _SPENT
+    pool = len(among)
+    open_points = points[:pool] if among[pool - 1] == pool - 1 else _picked(points, among)
+    open_norms = np.empty(pool, float32)
+    places, keys = np.empty(pool, int32), np.empty((pool + 31) // 32 * 32, int32)
+    minima = np.empty((pool + _BLOCK - 1) // _BLOCK, int32)
+    for place in range(pool):
+        open_norms[place], places[place] = norms[uint32(among[place])], place % _BLOCK
+    for place in range(pool, len(keys)):
+        keys[place] = _SPENT
     # Few enough queries at a time for the products to stay in cache, but enough to pay for reading the points.
     at_once = min(max(2**16 // pool, 4 * len(weights), 8), 128)
     for first in range(0, len(queries), at_once):
-        doubled = np.empty((min(at_once, len(queries) - first), len(weights)), float32)
-        for slot in range(len(doubled)):
-            for column in range(len(weights)):
-                doubled[slot, column] = float32(-2) * points[uint32(queries[first + slot]), column]
-        products = np.dot(doubled, points[:pool].T, np.empty((len(doubled), pool), float32))
-        for slot in range(len(doubled)):
+        asking = _picked(points, queries[first : first + at_once])
+        products = np.dot(asking, open_points.T, np.empty((len(asking), pool), float32))
+        for slot in range(len(asking)):
             query, count = queries[first + slot], np.int64(0)
             own = norms[query]
-            for row in range(pool):
-                bits = float32(products[slot, row] + open_norms[row] + own).view(int32)
-                keys[row] = max(bits, int32(0)) & -_BLOCK | places[row]
-            if query < pool:
+            for place in range(pool):
+                bits = float32(float32(-2) * products[slot, place] + open_norms[place] + own).view(int32)
+                keys[place] = max(bits, int32(0)) & -_BLOCK | places[place]
+            if query < pool and among[query] == query:
                 keys[query] = _SPENT
             for block in range(len(minima)):
                 minima[block] = _least(keys, block)
@@ -129,13 +140,14 @@ def nearest(screen: Screen, queries: Rows, barred: Rows, depth: int) -> Rows:
                 last = distances[depth - 1] if count == depth else math.inf
                 if key >= _SPENT or bound > last * unit or last == 0:
                     break
-                row = block * _BLOCK + (key & (_BLOCK - 1))
-                keys[row] = _SPENT
+                place = block * _BLOCK + (key & (_BLOCK - 1))
+                row, keys[place] = among[place], _SPENT
                 count = insert(rows, distances, count, row, distance(X, weights, query, row))
                 minima[block] = _least(keys, block)
             else:  # the bounds rule out too little
-                for row in range(pool):
-                    if keys[row] < _SPENT:
+                for place in range(pool):
+                    if keys[place] < _SPENT:
+                        row = among[place]
                         count = insert(rows, distances, count, row, distance(X, weights, query, row))
             for place in range(depth):
                 found[first + slot, place] = rows[place] if place < count else -1

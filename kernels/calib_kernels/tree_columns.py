@@ -1,7 +1,7 @@
 """The rows of a tree's node, in order of each feature.
 
-`columns` has the shape (2, features, pool + PADDING), and a node owns the same stretch of every column on one of the
-two sides. A row that was drawn several times stands as often, side by side. Column 0 is always up to date, and serves
+`columns` has the shape (2, features, pool + 1), and a node owns the same stretch of every column on one of the
+two sides. A row stands once, however often it was drawn. Column 0 is always up to date, and serves
 as the list of the node's rows. Positions are unsigned, so that indexing skips the check for negative indices.
 """
 
@@ -9,17 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy import uint32, uint64
+from numpy import uint64
 from numpy.typing import NDArray
 
 from calib_kernels.arrays import Floats
-from calib_kernels.column_order import ONE, ZERO, Indices
+from calib_kernels.column_order import ONE, ZERO, Indices, Sorter, sort_rows
 from calib_kernels.jit import inline
 
 Words = NDArray[uint64]
 
 FORWARDS, BACKWARDS = np.False_, np.True_  # a literal would compile its callee once for each value
-PADDING = uint64(4)
 _SHIFT, _BIT = uint64(6), uint64(63)
 
 
@@ -34,7 +33,7 @@ class Stretch(NamedTuple):
 class Ranking(NamedTuple):
     """What it takes to list any of a tree's rows in order of a feature."""
 
-    order: Indices  # (features, pool): the row at each rank
+    order: Indices  # (features, pool): the row at each rank; feature 0 may be the only one
     ranks: Indices  # (features, pool): the rank of each row
     copies: Indices  # (pool,): how often the tree drew each row
     bits: Words  # one for each rank; zero between uses
@@ -46,25 +45,13 @@ def row_at(columns: Indices, at: Stretch, feature: uint64, place: uint64) -> int
 
 
 @inline
-def _append(columns: Indices, side: uint64, feature: uint64, end: uint64, row: uint32, copies: uint64) -> uint64:
-    for copy in range(PADDING):  # cheaper than a branch on the number of copies
-        columns[side, feature, end + copy] = row
-    for copy in range(PADDING, copies):
-        columns[side, feature, end + copy] = row
-    return end + copies
-
-
-@inline
-def fill_root(columns: Indices, feature: uint64, ranking: Ranking, has_copies: bool) -> None:
-    """List every row as often as it was drawn."""
+def fill_root(columns: Indices, feature: uint64, ranking: Ranking) -> uint64:
+    """List the rows that were drawn, and return their number."""
     end = ZERO
     for rank in range(len(ranking.copies)):
-        row = ranking.order[feature, rank]
-        if has_copies:
-            end = _append(columns, ZERO, feature, end, row, uint64(ranking.copies[row]))
-        else:
-            columns[0, feature, end] = row
-            end += ranking.copies[row]
+        row = columns[0, feature, end] = ranking.order[feature, rank]
+        end += uint64(ranking.copies[row] > 0)
+    return end
 
 
 @inline
@@ -101,7 +88,7 @@ def partition(columns: Indices, feature: uint64, at: Stretch, cut: uint64, goes_
 
 
 @inline
-def sort_by_rank(columns: Indices, feature: uint64, at: Stretch, ranking: Ranking) -> None:
+def _sort_by_rank(columns: Indices, feature: uint64, at: Stretch, ranking: Ranking) -> None:
     """Fill one column from column 0, by setting a bit for each row's rank and reading the bits off in order.
 
     One more word tells which of 64 blocks of those bits are worth reading.
@@ -119,25 +106,35 @@ def sort_by_rank(columns: Indices, feature: uint64, at: Stretch, ranking: Rankin
         for word in range(block << shift, min((block + ONE) << shift, n_words)):
             members, ranking.bits[word] = ranking.bits[word], 0
             while members:
-                row = ranking.order[feature, (word << _SHIFT) + trailing_zeros(members)]
-                end = _append(columns, at.side, feature, end, row, uint64(ranking.copies[row]))
-                members &= members - ONE
+                columns[at.side, feature, end] = ranking.order[feature, (word << _SHIFT) + trailing_zeros(members)]
+                end, members = end + ONE, members & (members - ONE)
         blocks &= blocks - ONE
+
+
+@inline
+def _sort_by_value(X: Floats, columns: Indices, feature: uint64, at: Stretch, sorter: Sorter) -> None:
+    """Fill one column from column 0, by its values."""
+    rows = columns[at.side, feature][at.start : at.start + at.size]
+    for place in range(at.size):
+        rows[place] = row_at(columns, at, ZERO, place)
+    sort_rows(X, feature, rows, sorter)
+
+
+@inline
+def sort_tried(
+    X: Floats, columns: Indices, at: Stretch, tried: Indices, first: uint64, ranking: Ranking, sorter: Sorter
+) -> None:
+    """Fill the columns from `first` on that are flagged in `tried`."""
+    for feature in range(first, uint64(len(tried))):
+        if tried[feature] and feature < uint64(len(ranking.ranks)):
+            _sort_by_rank(columns, feature, at, ranking)
+        elif tried[feature]:
+            _sort_by_value(X, columns, feature, at, sorter)
 
 
 @inline
 def _row_from(columns: Indices, at: Stretch, feature: uint64, place: uint64, backwards: np.bool_) -> int:
     return row_at(columns, at, feature, at.size - ONE - place if backwards else place)
-
-
-@inline
-def span_of_distinct(columns: Indices, feature: uint64, at: Stretch, count: uint64, backwards: np.bool_) -> uint64:
-    """How many entries from one end hold `count` distinct rows; one more than all if there are not so many."""
-    span, seen, previous = ZERO, ZERO, -1
-    while seen < count and span < at.size:
-        row = _row_from(columns, at, feature, span, backwards)
-        span, seen, previous = span + ONE, seen + uint64(row != previous), row
-    return span + uint64(seen < count)
 
 
 @inline

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Flags, Floats
 from calib_kernels.column_order import ONE, ZERO, Indices
 from calib_kernels.jit import inline
-from calib_kernels.tree_columns import BACKWARDS, FORWARDS, Stretch, row_at, span_of_distinct, span_of_equals
-from calib_kernels.tree_labels import Labels, Summary
+from calib_kernels.tree_columns import BACKWARDS, FORWARDS, Stretch, row_at, span_of_equals
+from calib_kernels.tree_labels import Labels, Summary, copies_of
 
 Integers = NDArray[int64]
 
@@ -27,11 +27,11 @@ _LARGEST_XLOGX = 2**48  # so that entropy's scores are exact as floats too
 class Tables(NamedTuple):
     """Look-ups by count, and room for those of the node at hand."""
 
-    xlogx: Integers  # in fixed point, so that sums of its differences gather no rounding error
+    xlogx: Integers | None  # for entropy; in fixed point, so that sums of its differences gather no rounding error
     inverse: Floats
     steps: Integers  # what a row adds to the running total
-    costs: Integers  # by cut: what entropy takes off that total
-    weights: Floats  # by cut: what squared error multiplies its square by
+    costs: Integers  # by rows on the left, with their copies: what entropy takes off that total
+    weights: Floats  # likewise: what squared error multiplies its square by
     cursors: Indices  # by class: how far a scan has come
     lumpy: Flags  # by feature: whether its lowest or highest value is common enough to be worth skipping
 
@@ -45,21 +45,22 @@ class Scan(NamedTuple):
     last: uint64
     floor: float
     slack: float
+    total: uint64
     n_present: uint64
 
 
-def new_tables(pool: int, n_features: int, n_classes: int) -> Tables:
+def new_tables(pool: int, n_features: int, n_classes: int, entropy: bool) -> Tables:
     counts = np.maximum(np.arange(pool + 1.0), 1)
     xlogx = np.rint(counts * np.log(counts) * (_LARGEST_XLOGX / (pool * np.log(pool + 1)))).astype(int64)
-    steps, costs = np.empty((2, pool), int64)
-    cursors, lumpy = np.empty(n_classes, uint32), np.empty(n_features, bool)
-    return Tables(xlogx, 1 / counts, steps, costs, np.empty(pool), cursors, lumpy)
+    steps, costs = np.empty((2, pool + 1), int64)
+    cursors, lumpy = np.empty(n_classes, uint32), np.zeros(n_features, bool)
+    return Tables(xlogx if entropy else None, 1 / counts, steps, costs, np.empty(pool), cursors, lumpy)
 
 
 @inline
 def find_lumpy(X: Floats, order: Indices, lumpy: Flags) -> None:
     last, third = order.shape[1] - 1, order.shape[1] // 3
-    for feature in range(len(lumpy)):
+    for feature in range(len(order)):
         at_bottom = X[order[feature, 0], feature] == X[order[feature, third], feature]
         lumpy[feature] = at_bottom | (X[order[feature, last], feature] == X[order[feature, last - third], feature])
 
@@ -75,37 +76,40 @@ def _prepare_response(
     columns: Indices, at: Stretch, labels: Labels, summary: Summary, tables: Tables
 ) -> tuple[float, float]:
     """Steps are the residuals in fixed point, as fine as the node's spread allows. Returns the ceiling and slack."""
-    inverse, excess, deviance = tables.inverse[at.size], int64(0), 0.0
+    inverse, excess, deviance = tables.inverse[summary.total], int64(0), 0.0
     scale = min(2.0**61 * inverse / summary.spread, 1e308)
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        step = (labels.y[row] - summary.origin - summary.shift) * scale
-        tables.steps[row] = int64(step)
-        excess, deviance = excess + int64(step), deviance + step * step
+        step = (float(labels.y[row]) - summary.origin - summary.shift) * scale
+        copies = int64(copies_of(labels.copies, row))
+        tables.steps[row] = copies * int64(step)
+        excess, deviance = excess + copies * int64(step), deviance + float(copies) * step * step
     # A running total is off by the mean's error, which shows in the excess, and by each step's own rounding.
-    error, ceiling = abs(excess) + 2.0 * at.size + 2**11, deviance * inverse
+    error, ceiling = abs(excess) + 2.0 * summary.total + 2**11, deviance * inverse
     return ceiling, 8 * error * np.sqrt(ceiling * inverse) + _ROUNDING * ceiling
 
 
 @inline
-def _prepare_two_classes(columns: Indices, at: Stretch, labels: Labels, tables: Tables) -> tuple[float, float]:
+def _prepare_two_classes(
+    columns: Indices, at: Stretch, labels: Labels, summary: Summary, tables: Tables
+) -> tuple[float, float]:
     """Gini impurity is twice the label's squared error. Steps are its residuals times the size, which are exact."""
-    size, ones = int64(at.size), int64(labels.counts[1])
+    size, ones = int64(summary.total), int64(labels.counts[1])
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        tables.steps[row] = int64(labels.codes[row]) * size - ones
+        tables.steps[row] = int64(copies_of(labels.copies, row)) * (int64(labels.codes[row]) * size - ones)
     ceiling = float(ones * (size - ones))
     return ceiling, _ROUNDING * ceiling
 
 
 @inline
-def _scan_squares(X: Floats, columns: Indices, scan: Scan, steps: Integers, weights: Floats) -> tuple[float, uint64]:
+def _scan_squares(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is (the sum of the residuals on the left)^2 / (left size x right size)."""
-    floor, best, total = scan.floor, ZERO, 0
+    floor, best, total, n_left = scan.floor, ZERO, 0, ZERO
     for place in range(scan.last):
-        cut = place + ONE
-        total += int(steps[row_at(columns, scan.at, scan.feature, place)])
-        score = float(total) * float(total) * weights[cut]
+        cut, row = place + ONE, row_at(columns, scan.at, scan.feature, place)
+        total, n_left = total + int(tables.steps[row]), n_left + copies_of(labels.copies, row)
+        score = float(total) * float(total) * tables.weights[n_left]
         if score > floor and _is_allowed(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
     return floor, best
@@ -114,32 +118,37 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, steps: Integers, weig
 @inline
 def _scan_gini(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is, over both sides, the sum of the squared class counts over the side's size."""
-    floor, best, left, right = scan.floor, ZERO, int64(0), int64(0)
+    floor, best, left, right, n_left = scan.floor, ZERO, int64(0), int64(0), ZERO
     for index in range(scan.n_present):
         label = labels.present[index]
         tables.cursors[label] = 0
         right += int64(labels.counts[label]) * labels.counts[label]
     for place in range(scan.last):
-        cut, label = place + ONE, labels.codes[row_at(columns, scan.at, scan.feature, place)]
+        cut, row = place + ONE, row_at(columns, scan.at, scan.feature, place)
+        label, copies = labels.codes[row], int64(copies_of(labels.copies, row))
         moved = int64(tables.cursors[label])
-        tables.cursors[label] = moved + 1
-        left += 2 * moved + 1
-        right += 2 * (moved - labels.counts[label]) + 1
-        score = left * tables.inverse[cut] + right * tables.inverse[scan.at.size - cut]
+        tables.cursors[label], n_left = moved + copies, n_left + uint64(copies)
+        left += copies * (2 * moved + copies)
+        right += copies * (2 * (moved - int64(labels.counts[label])) + copies)
+        score = left * tables.inverse[n_left] + right * tables.inverse[scan.total - n_left]
         if score > floor and _is_allowed(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
     return floor, best
 
 
 @inline
-def _prepare_entropy(size: uint64, labels: Labels, n_present: uint64, tables: Tables) -> tuple[float, float]:
-    """Steps are listed class by class: what its first, second, ... row to cross adds to the sum of `x log x`."""
-    xlogx, position, deviance = tables.xlogx, ZERO, tables.xlogx[size]
+def _prepare_entropy(
+    size: uint64, labels: Labels, n_present: uint64, xlogx: Integers, tables: Tables
+) -> tuple[float, float]:
+    """Steps are listed class by class: what 0, 1, ... of its rows add to the sum of `x log x` by crossing.
+
+    All of them add 0 again, so a class's last step is the next one's first.
+    """
+    position, deviance = ZERO, xlogx[size]
     for index in range(n_present):
         count = uint64(labels.counts[labels.present[index]])
-        for moved in range(count):
-            left = xlogx[moved + ONE] - xlogx[moved]
-            tables.steps[position + moved] = left + xlogx[count - moved - ONE] - xlogx[count - moved]
+        for moved in range(count + ONE):
+            tables.steps[position + moved] = xlogx[moved] + xlogx[count - moved] - xlogx[count]
         position, deviance = position + count, deviance - xlogx[count]
     for cut in range(size):
         tables.costs[cut] = xlogx[cut] + xlogx[size - cut] - xlogx[size]
@@ -149,17 +158,18 @@ def _prepare_entropy(size: uint64, labels: Labels, n_present: uint64, tables: Ta
 @inline
 def _scan_entropy(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is the fall in deviance."""
-    floor, best, total, position = int64(scan.floor), ZERO, 0, ZERO
+    floor, best, total, position, n_left = int64(scan.floor), ZERO, 0, ZERO, ZERO
     for index in range(scan.n_present):
         label = labels.present[index]
         tables.cursors[label] = position
         position += labels.counts[label]
     for place in range(scan.last):
-        cut, label = place + ONE, labels.codes[row_at(columns, scan.at, scan.feature, place)]
+        cut, row = place + ONE, row_at(columns, scan.at, scan.feature, place)
+        label, copies = labels.codes[row], copies_of(labels.copies, row)
         position = uint64(tables.cursors[label])
-        tables.cursors[label] = position + ONE
-        total += tables.steps[position]
-        score = total - tables.costs[cut]
+        tables.cursors[label], n_left = position + copies, n_left + copies
+        total += tables.steps[position + copies] - tables.steps[position]
+        score = total - tables.costs[n_left]
         if score > floor and _is_allowed(X, columns, scan, cut):
             floor, best = score + int64(scan.slack), cut
     return float(floor), best
@@ -172,46 +182,43 @@ def best_cut(
     at: Stretch,
     summary: Summary,
     tried: Indices,
-    entropy: bool,
+    xlogx: Integers | None,
     min_leaf: uint64,
-    has_copies: bool,
     labels: Labels,
     tables: Tables,
 ) -> tuple[uint64, uint64]:
     """The best feature among those flagged in `tried`, and its cut; the cut is 0 if none is allowed.
 
-    The search ends early at the ceiling, the score of a cut that leaves both sides pure.
+    The criterion is entropy if there is an `xlogx`. The search ends early at the ceiling, the score of a cut that
+    leaves both sides pure.
     """
-    n_classes = len(labels.counts)
-    if entropy:
-        ceiling, slack = _prepare_entropy(at.size, labels, summary.n_present, tables)
+    n_classes, total = len(labels.counts), summary.total
+    if xlogx is not None:
+        ceiling, slack = _prepare_entropy(total, labels, summary.n_present, xlogx, tables)
     elif n_classes > 2:
-        ceiling, slack = float(at.size), _ROUNDING * at.size
+        ceiling, slack = float(total), _ROUNDING * total
     else:
         if n_classes:
-            ceiling, slack = _prepare_two_classes(columns, at, labels, tables)
+            ceiling, slack = _prepare_two_classes(columns, at, labels, summary, tables)
         else:
             ceiling, slack = _prepare_response(columns, at, labels, summary, tables)
-        for place in range(ONE, at.size):
-            tables.weights[place] = tables.inverse[place] * tables.inverse[at.size - place]
+        for n_left in range(ONE, total):
+            tables.weights[n_left] = tables.inverse[n_left] * tables.inverse[total - n_left]
     best, floor = (ZERO, ZERO), -ceiling - slack
     for feature in range(uint64(len(tried))):
         if not tried[feature] or floor >= ceiling:
             continue
         left = right = min_leaf
-        if has_copies and min_leaf > ONE:
-            left = span_of_distinct(columns, feature, at, min_leaf, FORWARDS)
-            right = span_of_distinct(columns, feature, at, min_leaf, BACKWARDS)
         if tables.lumpy[feature]:
             left = max(left, span_of_equals(X, columns, feature, at, FORWARDS))
             right = max(right, span_of_equals(X, columns, feature, at, BACKWARDS))
-        scan = Scan(at, uint64(feature), left, at.size - right, floor, slack, summary.n_present)
-        if entropy:
+        scan = Scan(at, uint64(feature), left, at.size - right, floor, slack, total, summary.n_present)
+        if xlogx is not None:
             floor, cut = _scan_entropy(X, columns, scan, labels, tables)
         elif n_classes > 2:
             floor, cut = _scan_gini(X, columns, scan, labels, tables)
         else:
-            floor, cut = _scan_squares(X, columns, scan, tables.steps, tables.weights)
+            floor, cut = _scan_squares(X, columns, scan, labels, tables)
         if cut:
             best = (scan.feature, cut)
     return best

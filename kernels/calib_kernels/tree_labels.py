@@ -6,7 +6,7 @@ import numpy as np
 from numpy import uint32, uint64
 
 from calib_kernels.arrays import Floats
-from calib_kernels.column_order import ZERO, Indices
+from calib_kernels.column_order import ONE, ZERO, Indices
 from calib_kernels.jit import inline
 from calib_kernels.tree_columns import Stretch, row_at
 
@@ -18,19 +18,29 @@ class Labels(NamedTuple):
     codes: Indices  # (pool,): `y` as integers
     counts: Indices  # (classes,)
     present: Indices  # (classes,): those with a count come first, in rising order
+    copies: Indices | None  # (pool,): how often each row counts; None, for once, compiles to faster loops
 
 
 class Summary(NamedTuple):
     """A node's labels. Its mean response is `origin + shift`: measured from one of its rows, an offset is harmless."""
 
+    total: uint64  # rows, with their copies
     n_present: uint64  # classes
     origin: float
     shift: float
     spread: float  # the response's largest distance from the origin
 
 
-def new_labels(pool: int, n_classes: int) -> Labels:
-    return Labels(np.empty(pool), np.empty(pool, uint32), np.empty(n_classes, uint32), np.empty(n_classes, uint32))
+def new_labels(pool: int, n_classes: int, copies: Indices | None) -> Labels:
+    counts, present = np.empty((2, n_classes), uint32)
+    return Labels(np.empty(pool), np.empty(pool, uint32), counts, present, copies)
+
+
+@inline
+def copies_of(copies: Indices | None, row: int) -> uint64:
+    if copies is None:
+        return ONE
+    return uint64(copies[row])
 
 
 @inline
@@ -40,37 +50,35 @@ def fill_labels(labels: Labels, y: Floats) -> None:
 
 
 @inline
-def measure_response(columns: Indices, at: Stretch, y: Floats) -> Summary:
-    origin, total, spread = float(y[row_at(columns, at, ZERO, ZERO)]), 0.0, 0.0
+def measure_response(columns: Indices, at: Stretch, labels: Labels) -> Summary:
+    origin, total, distances, spread = float(labels.y[row_at(columns, at, ZERO, ZERO)]), ZERO, 0.0, 0.0
     for place in range(at.size):
-        distance = float(y[row_at(columns, at, ZERO, place)]) - origin
-        total, spread = total + distance, max(spread, abs(distance))
-    return Summary(ZERO, origin, total / at.size, spread)
+        row = row_at(columns, at, ZERO, place)
+        distance, copies = float(labels.y[row]) - origin, copies_of(labels.copies, row)
+        total, distances, spread = total + copies, distances + copies * distance, max(spread, abs(distance))
+    return Summary(total, ZERO, origin, distances / total, spread)
 
 
 @inline
-def count_two_classes(columns: Indices, at: Stretch, codes: Indices, counts: Indices) -> None:
-    ones = 0
-    for place in range(at.size):
-        ones += int(codes[row_at(columns, at, ZERO, place)])
-    counts[0], counts[1] = np.int64(at.size) - ones, ones
-
-
-@inline
-def count_classes(columns: Indices, at: Stretch, codes: Indices, counts: Indices) -> None:
+def count_classes(columns: Indices, at: Stretch, labels: Labels) -> Summary:
+    """Fill the `counts` of `labels`, and list the classes that are `present`."""
+    counts, total, ones, n_present = labels.counts, ZERO, ZERO, ZERO
     for label in range(len(counts)):
         counts[label] = 0
     for place in range(at.size):
-        counts[codes[row_at(columns, at, ZERO, place)]] += 1
-
-
-@inline
-def list_present(counts: Indices, present: Indices) -> Summary:
-    n_present = ZERO
+        row = row_at(columns, at, ZERO, place)
+        copies = copies_of(labels.copies, row)
+        total += copies
+        if len(counts) == 2:  # in a register, no addition waits for a store
+            ones += copies * labels.codes[row]
+        else:
+            counts[labels.codes[row]] += copies
+    if len(counts) == 2:
+        counts[0], counts[1] = total - ones, ones
     for label in range(len(counts)):
-        present[n_present] = label
+        labels.present[n_present] = label
         n_present += uint64(counts[label] > 0)
-    return Summary(n_present, 0.0, 0.0, 0.0)
+    return Summary(total, n_present, 0.0, 0.0, 0.0)
 
 
 @inline
@@ -88,9 +96,10 @@ def deviance_of(columns: Indices, at: Stretch, labels: Labels, summary: Summary,
     """The number of rows times their impurity. A response is measured in this `unit`, lest its squares overflow."""
     deviance = 0.0
     for index in range(summary.n_present):
-        share = labels.counts[labels.present[index]] / at.size
-        deviance += at.size * share * (-np.log(share) if entropy else 1 - share)
+        share = labels.counts[labels.present[index]] / summary.total
+        deviance += summary.total * share * (-np.log(share) if entropy else 1 - share)
     for place in range(ZERO if summary.n_present else at.size):
-        residual = (float(labels.y[row_at(columns, at, ZERO, place)]) - summary.origin - summary.shift) / unit
-        deviance += residual * residual
+        row = row_at(columns, at, ZERO, place)
+        residual = (float(labels.y[row]) - summary.origin - summary.shift) / unit
+        deviance += copies_of(labels.copies, row) * residual * residual
     return deviance

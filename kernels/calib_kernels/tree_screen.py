@@ -35,10 +35,11 @@ class Screen(NamedTuple):
     sums: NDArray[float32]  # (2, thresholds)
 
 
-def new_screen(pool: int, n_features: int, n_classes: int, wanted: bool) -> Screen:
-    """A screen, with room for no threshold unless it is wanted and suits the shape of the data."""
-    suits = n_classes <= _MOST_CLASSES and n_features >= _FEWEST_FEATURES and pool < 2**16
-    room = -(-_MOST_THRESHOLDS * n_features // _LANES) * _LANES if wanted and suits else 0
+def new_screen(pool: int, n_features: int, n_classes: int) -> Screen | None:
+    """A screen, if one suits the shape of the data. With None in its place a kernel compiles without it."""
+    if n_classes > _MOST_CLASSES or n_features < _FEWEST_FEATURES or pool >= 2**16:
+        return None
+    room = -(-_MOST_THRESHOLDS * n_features // _LANES) * _LANES
     return Screen(
         goes_left=np.empty((pool, room), uint8),
         features=np.zeros(room, uint32),

@@ -1,7 +1,8 @@
 """Decision trees and random forests, grown only where a test row goes.
 
 A data set is sorted once for all its splits. A tree then keeps every column in order by partitioning it from node to
-node. Where a node looks at few of the features, in a forest or behind the screen, it sorts just those when asked.
+node. Where a node looks at few of the features, in a forest or behind the screen, it sorts just those when asked: by
+their ranks, or by their values if the trees are too few to pay for ranks.
 A node's randomness is keyed by its path from the root, so the branches that are never grown change nothing.
 """
 
@@ -11,13 +12,11 @@ import numpy as np
 from numpy import uint32, uint64
 
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
-from calib_kernels.column_order import ONE, ZERO, Indices, column_order
-from calib_kernels.jit import inline, kernel
+from calib_kernels.column_order import ONE, ZERO, Indices, Sorter, column_order, new_sorter
+from calib_kernels.jit import kernel
 from calib_kernels.streams import derive
 from calib_kernels.training_rows import training_rows
 from calib_kernels.tree_columns import (
-    FORWARDS,
-    PADDING,
     Ranking,
     Stretch,
     Words,
@@ -25,19 +24,15 @@ from calib_kernels.tree_columns import (
     fill_root,
     mark_sides,
     partition,
-    sort_by_rank,
-    span_of_distinct,
+    sort_tried,
 )
 from calib_kernels.tree_cuts import Tables, best_cut, find_lumpy, new_tables
 from calib_kernels.tree_labels import (
     Labels,
-    Summary,
     count_classes,
-    count_two_classes,
     deviance_of,
     fill_labels,
     leaf_value,
-    list_present,
     measure_response,
     new_labels,
 )
@@ -82,7 +77,7 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
     """
     pool, n_features, most_tests = splits.pool, data.X.shape[2], splits.test.shape[2]
     room = Room(
-        columns=np.empty((2, n_features, pool + int(PADDING)), uint32),
+        columns=np.empty((2, n_features, pool + 1), uint32),
         copies=np.empty(pool, uint32),
         goes_left=np.empty(pool, uint32),
         tried=np.empty(n_features, uint32),
@@ -90,21 +85,18 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
         tests=np.empty((2, most_tests), uint32),
         stack=np.empty((min(pool, most_tests) + 1, NODE_WORDS), uint64),
     )
-    labels, tables = new_labels(pool, data.n_classes), new_tables(pool, n_features, data.n_classes)
+    labels = new_labels(pool, data.n_classes, room.copies if rules.bootstrap else None)
+    tables = new_tables(pool, n_features, data.n_classes, rules.entropy)
     screened = rules.entropy and rules.max_features == n_features and not rules.bootstrap
-    screen = new_screen(pool, n_features, data.n_classes, screened)
-    orders, ranks = column_order(data.X, pool)
+    screen = new_screen(pool, n_features, data.n_classes) if screened else None
+    sorter = new_sorter(pool) if screen or rules.max_features < n_features else None
+    # Ranks pay only if the trees read a column more than once, counting a level of a tree as half of the pool.
+    reads = splits.test.shape[1] * rules.n_trees * rules.max_features * np.log2(pool) / 2
+    ranked = reads > n_features or _SORTING_COST * rules.max_features > n_features or screened
+    orders, ranks = column_order(data.X if ranked else data.X[..., :1].copy(), pool)
     sums = np.zeros((*splits.test.shape, data.n_classes if shares else 1))
-    _grow(data, orders, ranks, splits, seeds, rules, shares, room, labels, tables, screen, sums)
+    _grow(data, orders, ranks, splits, seeds, rules, shares, room, labels, tables, screen, sorter, sums)
     return sums
-
-
-@inline
-def _may_grow(columns: Indices, node: Node, summary: Summary, rules: Rules) -> bool:
-    """Whether the node is mixed, shallow and large enough to be cut."""
-    mixed, distinct = summary.n_present > ONE or summary.spread > 0, uint64(rules.min_split if rules.bootstrap else 0)
-    fewest = max(uint64(rules.min_split), span_of_distinct(columns, ZERO, node.at, distinct, FORWARDS))
-    return bool(mixed and node.at.size >= fewest and node.depth < uint64(rules.max_depth))
 
 
 @kernel
@@ -119,16 +111,16 @@ def _grow(
     room: Room,
     labels: Labels,
     tables: Tables,
-    screen: Screen,
+    screen: Screen | None,
+    sorter: Sorter | None,
     all_sums: Floats,
 ) -> None:
-    # The loops are nested in one function because Numba optimises a callee again inside each of its callers.
+    # Numba drops the branches of an argument that is None, so a plain tree compiles neither screen nor sorting.
     columns, copies, goes_left, tried, bits, tests, stack = room
-    y, codes, counts, present = labels
     n_features, min_leaf, entropy, bootstrap = len(tried), uint64(rules.min_leaf), rules.entropy, rules.bootstrap
     for trial in range(len(all_sums)):
         X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits)
-        width = fill_screen(screen, X, ranking.order, min_leaf)
+        width = ZERO if screen is None else fill_screen(screen, X, ranking.order, min_leaf)
         n_kept = ONE if width or _SORTING_COST * rules.max_features <= n_features else uint64(n_features)
         for column in range(n_features):
             tried[column] = 1
@@ -142,21 +134,21 @@ def _grow(
             seed = derive(derive(seeds[trial], split), tree)
             draw_rows(training, bootstrap, derive(seed, ROWS), copies)
             for kept in range(n_kept):
-                fill_root(columns, kept, ranking, bootstrap)
+                n_drawn = fill_root(columns, kept, ranking)
             for test in range(n_test):
                 tests[0, test] = test
-            parent, parent_cut, least, unit = Stretch(ZERO, ZERO, uint64(len(training))), ZERO, 0.0, 1.0
+            parent, parent_cut, least, unit = Stretch(ZERO, ZERO, n_drawn), ZERO, 0.0, 1.0
             height = push(stack, ZERO, Node(parent, ZERO, uint64(n_test), ZERO, seed))
 
             while height:
                 height, node = pop(stack, height)
                 at, feature, cut = node.at, ZERO, ZERO
-                if data.n_classes == 2:
-                    count_two_classes(columns, at, codes, counts)
-                elif data.n_classes:
-                    count_classes(columns, at, codes, counts)
-                summary = list_present(counts, present) if data.n_classes else measure_response(columns, at, y)
-                grows = _may_grow(columns, node, summary, rules)
+                if data.n_classes:
+                    summary = count_classes(columns, at, labels)
+                else:
+                    summary = measure_response(columns, at, labels)
+                mixed = summary.n_present > ONE or summary.spread > 0
+                grows = mixed and at.size >= uint64(rules.min_split) and node.depth < uint64(rules.max_depth)
                 if grows and rules.min_deviance:
                     unit = unit if node.depth else summary.spread
                     deviance = deviance_of(columns, at, labels, summary, entropy, unit)
@@ -169,19 +161,16 @@ def _grow(
                         for kept in range(ONE, n_kept):
                             partition(columns, kept, parent, parent_cut, goes_left)
                     parent_cut = ZERO
-                    if rules.max_features < n_features:
+                    if sorter is not None and rules.max_features < n_features:
                         draw_features(X, columns, at, rules.max_features, derive(node.seed, FEATURES), tried)
-                    elif width:
+                    elif screen is not None and width:
                         feature, cut = screen_cuts(
                             screen, width, columns, at, labels, summary.n_present, min_leaf, tables.inverse, tried
                         )
-                    for asked in range(n_kept, uint64(n_features)):
-                        if tried[asked]:
-                            sort_by_rank(columns, asked, at, ranking)
+                    if sorter is not None:
+                        sort_tried(X, columns, at, tried, n_kept, ranking, sorter)
                     if not cut:
-                        feature, cut = best_cut(
-                            X, columns, at, summary, tried, entropy, min_leaf, bootstrap, labels, tables
-                        )
+                        feature, cut = best_cut(X, columns, at, summary, tried, tables.xlogx, min_leaf, labels, tables)
 
                 if cut:
                     threshold = mark_sides(X, columns, at, feature, cut, goes_left)
@@ -192,7 +181,7 @@ def _grow(
                     height = push(stack, height, Node(right, divide, node.end, depth, derive(node.seed, RIGHT)))
                 elif shares:
                     for index in range(summary.n_present):
-                        label = uint64(present[index])
-                        add_to_tests(sums, tests, node, label, counts[label] / at.size)
+                        label = uint64(labels.present[index])
+                        add_to_tests(sums, tests, node, label, labels.counts[label] / summary.total)
                 else:
-                    add_to_tests(sums, tests, node, ZERO, leaf_value(counts, summary))
+                    add_to_tests(sums, tests, node, ZERO, leaf_value(labels.counts, summary))

@@ -171,7 +171,7 @@ def assert_knn_matches_a_stable_sort(learner, case):
 def test_knn_takes_the_lowest_of_the_nearest_rows(quirk, tree, k, monkeypatch):
     if tree:
         monkeypatch.setattr(knn, "_TREE_ROWS", 0)
-    for case in [*cases(quirk, (0, 2, 5), trials=2), make_case(k, 0, quirk, n_splits=1)]:
+    for case in [*cases(quirk, (0, 2, 5), trials=2), *(make_case(k, 0, quirk, n_splits=few) for few in (1, 2))]:
         weights = [0.0, 3.0, 0.1, 1.0] if k == 5 and quirk != "wide" else None
         assert_knn_matches_a_stable_sort(Knn(n_neighbors=k, feature_weights=weights, weight_power=2), case)
 

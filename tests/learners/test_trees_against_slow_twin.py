@@ -94,22 +94,35 @@ def test_forest(n_classes, criterion, seed, quirk, layout, stops, n_drawn, boots
     assert_equals_twin(forest, case, twin)
 
 
+@pytest.mark.parametrize(("n_classes", "criterion"), [(0, None), (2, None), (4, "entropy")])
+@pytest.mark.parametrize("quirk", ["plain", "few_values", "duplicate_rows"])
+def test_a_few_trees_on_wide_data_need_no_ranks(monkeypatch, n_classes, criterion, quirk):
+    case, sorted_shapes = make_case(3, n_classes, quirk, n=60, n_features=200, trials=2, n_splits=1), []
+    monkeypatch.setattr(trees, "column_order", lambda X, pool: sorted_shapes.append(X.shape) or column_order(X, pool))
+
+    def twin(where, X, y, new):
+        tree = SlowTree(X, y, n_classes, criterion=criterion, n_drawn=5)
+        return tree.forest_means(new, case.seeds[where[0]], where[1], 2, True)
+
+    assert_equals_twin(Forest(criterion=criterion, n_estimators=2, max_features=5), case, twin)
+    assert set(sorted_shapes) == {(2, 60, 1)}
+
+
 @pytest.mark.parametrize(("n", "n_classes", "n_values"), [(300, 26, 12), (300, 2, 2), (9000, 7, 16), (9000, 2, 5)])
 @pytest.mark.parametrize("min_samples_leaf", [1, 5])
 def test_the_screen_changes_no_tree(monkeypatch, n, n_classes, n_values, min_samples_leaf):
     case = make_case(n + n_values, n_classes, n=n, n_features=8, trials=3, n_splits=2)
     np.clip(np.round(case.data.X * n_values / 4), 0, n_values - 1, out=case.data.X)
     case.data.X[1] += np.random.default_rng(0).random((n, 8))  # too many values, between data sets that have few
-    tree, screens = Tree(criterion="entropy", min_samples_leaf=min_samples_leaf), []
+    tree, screen = Tree(criterion="entropy", min_samples_leaf=min_samples_leaf), new_screen(n, 8, n_classes)
+    screen.sums[:] = 0
 
-    def predict(screened):
-        screens.append(new_screen(n, 8, n_classes, screened))
-        screens[-1].sums[:] = 0
-        monkeypatch.setattr(trees, "new_screen", lambda *_: screens[-1])
+    def predict(screen):
+        monkeypatch.setattr(trees, "new_screen", lambda *_: screen)
         return tree.predict(*case, probabilities=True)
 
-    np.testing.assert_array_equal(predict(True), predict(False))
-    assert screens[0].sums.any()
+    np.testing.assert_array_equal(predict(screen), predict(None))
+    assert screen.sums.any()
 
 
 def test_the_screens_entropy_is_within_its_stated_error():
