@@ -71,22 +71,26 @@ def factor(blocks: Floats, scale: Floats, penalty: float) -> float:
 
 @vector_kernel
 def precondition(factors: Floats, gradient: Floats) -> Floats:
-    """Solve with each block. Moving all logits together changes no probability, so that part is removed."""
+    """Solve with each logit's block, or with the one that all share.
+
+    Moving all logits together changes no probability, so that part is removed.
+    """
     n_logits, width = gradient.shape
     step = np.empty(gradient.shape)
     for i in range(width):
         for logit in range(n_logits):
-            value = gradient[logit, i]
+            value, block = gradient[logit, i], min(logit, len(factors) - 1)
             for k in range(i):
-                value -= factors[logit, i, k] * step[logit, k]
-            step[logit, i] = value * factors[logit, i, i]
+                value -= factors[block, i, k] * step[logit, k]
+            step[logit, i] = value * factors[block, i, i]
     for i in range(width - 1, -1, -1):
         mean = 0.0
         for logit in range(n_logits):
-            value = step[logit, i] = step[logit, i] * factors[logit, i, i]
+            block = min(logit, len(factors) - 1)
+            value = step[logit, i] = step[logit, i] * factors[block, i, i]
             mean += value / n_logits
             for k in range(i):
-                step[logit, k] -= value * factors[logit, i, k]
+                step[logit, k] -= value * factors[block, i, k]
         for logit in range(n_logits if n_logits > 1 else 0):
             step[logit, i] -= mean
     return step

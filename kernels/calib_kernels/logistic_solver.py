@@ -16,12 +16,10 @@ _HUGE_LOGIT = 64  # beyond this, a logit's move counts relative to the logit
 
 
 @vector_kernel
-def _inner(a: Floats, b: Floats, first: int) -> float:
-    """The inner product, from column `first` on."""
-    total = 0.0
-    for i in range(len(a)):
-        for j in range(a.shape[1] - first):
-            total += a[i, np.uint32(first) + np.uint64(j)] * b[i, np.uint32(first) + np.uint64(j)]
+def _inner(a: Floats, b: Floats) -> float:
+    total, left, right = 0.0, a.flat, b.flat
+    for i in range(a.size):
+        total += left[i] * right[i]
     return total
 
 
@@ -60,7 +58,7 @@ def _decided(logits: Floats, rows: Rows, error: float) -> bool:
 def minimise(
     problem: Problem, coef: Floats, logits: Floats, factors: Floats, tolerance: float, watched: Rows
 ) -> tuple[Floats, Floats, bool]:
-    """The optimal coefficients and logits, from a start and its Hessian's `factors` (or none); and if it got there.
+    """The optimal coefficients and logits, from a start and its Hessian's `factors` (none at zero); and if found.
 
     It stops once a step moves the logits by less than `tolerance`, or by too little for what is left to change the
     class of any of the `watched` rows, if there are some.
@@ -70,51 +68,46 @@ def minimise(
     near, safety, stale = (0.15, 2.0, 3.0) if len(coef) == 1 else (0.002, 5.0, 6.0)
     steps, changes = np.empty((_MEMORY, *coef.shape)), np.empty((_MEMORY, *coef.shape))
     curvatures, amounts = np.empty(_MEMORY), np.empty(_MEMORY)
-    every, slopes, back = np.int64(0), np.int64(1), np.float64(-1)  # typed, so that nothing compiles for a literal
     residuals = residuals_at(logits, problem.labels)
     gradient, age, drift, renew = gradient_at(problem, coef, residuals), 0, 0.0, len(factors) == 0
     for _ in range(_MOST_STEPS):
         if renew:
-            factors, age, drift = (
-                curvature(problem.columns, residuals, first_rows(logits.shape[1]), factors[:0]),
-                0,
-                0.0,
-            )
+            distinct = residuals[: len(coef) if len(factors) else 1]  # at zero, all classes have the same block
+            factors = curvature(problem.columns, distinct, first_rows(logits.shape[1]), factors[:0])
             factor(factors, factors, problem.penalty)
+            age, drift = 0, 0.0
         ascent, remembered = gradient, min(age, _MEMORY)
         for ago in range(remembered):
             slot = (age - 1 - ago) % _MEMORY
-            amounts[slot] = _inner(steps[slot], ascent, every) / curvatures[slot]
+            amounts[slot] = _inner(steps[slot], ascent) / curvatures[slot]
             ascent = _moved(ascent, -amounts[slot], changes[slot])
         ascent = precondition(factors, ascent)
         for since in range(remembered):
             slot = (age - remembered + since) % _MEMORY
-            ascent = _moved(
-                ascent, amounts[slot] - _inner(changes[slot], ascent, every) / curvatures[slot], steps[slot]
-            )
+            ascent = _moved(ascent, amounts[slot] - _inner(changes[slot], ascent) / curvatures[slot], steps[slot])
         moves = logits_of(ascent, problem.columns)
         size, share = _size(moves, logits), 1.0
-        new_coef, new_logits = _moved(coef, back, ascent), _moved(logits, back, moves)
+        new_coef, new_logits = _moved(coef, -share, ascent), _moved(logits, -share, moves)
         done = size < tolerance or (size < near and _decided(new_logits, watched, safety * size))
         if done and drift < stale:
             return new_coef, new_logits, True
         # The line search goes by slopes: unlike the loss they need no logarithm, and keep their digits to the end.
         # A convex loss has fallen if it still falls; over a short move it is nearly a parabola, and may overshoot.
-        fall = _inner(gradient, ascent, every)
+        fall, previous = _inner(gradient, ascent), gradient
         while True:
             residuals = residuals_at(new_logits, problem.labels)
-            still = _inner(residuals, moves, every) + problem.penalty * _inner(new_coef, ascent, slopes)
+            gradient = gradient_at(problem, new_coef, residuals)
+            still = _inner(gradient, ascent)
             if not still < (-0.6 * fall if share * size < 3 else 0.0) or share < 1e-20:
                 break
             share *= min(max(fall / (fall - still), 0.1), 0.8)
             new_coef, new_logits = _moved(coef, -share, ascent), _moved(logits, -share, moves)
-        coef, logits, previous, slot = new_coef, new_logits, gradient, age % _MEMORY
-        gradient = gradient_at(problem, coef, residuals)
+        coef, logits, slot = new_coef, new_logits, age % _MEMORY
         for logit in range(len(coef)):
             for column in range(coef.shape[1]):
                 steps[slot, logit, column] = -share * ascent[logit, column]
                 changes[slot, logit, column] = gradient[logit, column] - previous[logit, column]
-        curvatures[slot] = _inner(steps[slot], changes[slot], every)
+        curvatures[slot] = _inner(steps[slot], changes[slot])
         age, drift = age + 1, drift + share * size
         renew = (drift >= stale and (done or age >= 3)) or not curvatures[slot] > 0
     return coef, logits, False
