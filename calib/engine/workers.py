@@ -15,6 +15,7 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from calib.errors import InputError
+from calib.storage.provenance import code_version
 
 Answer = TypeVar("Answer")
 _this_thread = threading.local()
@@ -99,7 +100,9 @@ def _unpack(parcel: bytes) -> Any:
     return study
 
 
-def _call_unpacked(function: Callable[..., Answer], parcel: bytes, *arguments: Any) -> Answer:
+def _call_unpacked(function: Callable[..., Answer], version: str, parcel: bytes, *arguments: Any) -> Answer:
+    if version != code_version():
+        raise InputError(f"a worker has cvcalib {code_version()} and this run {version}; install the same on all")
     return function(_unpack(parcel), *arguments)
 
 
@@ -159,7 +162,7 @@ def open_workers(
         def submit(function: Callable[..., Any], *arguments: Any) -> Future[Any]:
             if shared is study:
                 return executor.submit(function, study, *arguments)
-            return executor.submit(_call_unpacked, function, shared, *arguments)
+            return executor.submit(_call_unpacked, function, code_version(), shared, *arguments)
 
         stack.callback(stop.set)
         yield Workers(submit, count or all_cores(), stop)

@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 
 from calib.errors import InputError, UserCodeError
 from calib.storage.blocks import BlockFile, checksum
-from calib.storage.provenance import FORMAT_VERSION, versions
+from calib.storage.provenance import FORMAT_VERSION, code_version
 
 SUMMARY = "summary.parquet"
 TRIALS = "trials"
@@ -75,7 +75,7 @@ class Folder:
 @contextmanager
 def claim(path: Path, identity: dict[str, Any], size: int) -> Iterator[Folder]:
     """Open a folder that is new, empty or holds this very study, for results of about `size` bytes."""
-    manifest = json.loads(json.dumps({"format_version": FORMAT_VERSION, "versions": _deciding_versions(), **identity}))
+    manifest = json.loads(json.dumps({"format_version": FORMAT_VERSION, "cvcalib": code_version(), **identity}))
     _check_contents(path, manifest)
     _check_room(path, size)
     path.mkdir(parents=True, exist_ok=True)
@@ -98,10 +98,6 @@ def claim(path: Path, identity: dict[str, Any], size: int) -> Iterator[Folder]:
             raise
 
 
-def _deciding_versions() -> dict[str, str]:
-    return {"cvcalib": versions().get("cvcalib", "")}
-
-
 def _check_contents(path: Path, manifest: dict[str, Any]) -> None:
     if not path.exists():
         return
@@ -120,7 +116,7 @@ def _check_contents(path: Path, manifest: dict[str, Any]) -> None:
     if foreign := sorted(file for file in others if file.suffix != _UNFINISHED and file.name not in _DESKTOP_LITTER):
         raise InputError(f"{path} holds {foreign[0].relative_to(path)}, which is not calib's; use another folder")
     if is_ours and (difference := next(_differences(stored, manifest, ""), None)):
-        other = "a run by another version" if difference.startswith(("versions", "format_version")) else "another study"
+        other = "a run by another version" if difference.startswith(("cvcalib", "format_version")) else "another study"
         raise InputError(f"{path} holds {other}: {difference}; {_ELSEWHERE}")
 
 

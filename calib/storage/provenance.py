@@ -1,11 +1,14 @@
 """What every Parquet file says about where it came from."""
 
+import hashlib
 import json
 import platform
 from functools import cache, lru_cache
 from importlib.metadata import distributions
 from pathlib import Path
 
+import calib
+import calib_kernels
 from calib.errors import InputError
 
 FORMAT_VERSION = 1
@@ -16,6 +19,16 @@ _LIBRARIES = ("cvcalib", "numba", "numpy", "scipy", "pyarrow", "scikit-learn")
 def versions() -> dict[str, str]:
     installed = {name: found.version for name in _LIBRARIES for found in distributions(name=name)}
     return {"python": platform.python_version(), **installed}
+
+
+@cache
+def code_version() -> str:
+    """The release, and a digest of its source: installs from git share a release, and may draw different numbers."""
+    digest = hashlib.sha256()
+    for package in (calib, calib_kernels):
+        for file in sorted(Path(package.__path__[0]).rglob("*.py"), key=Path.as_posix):
+            digest.update(file.read_text(encoding="utf-8").encode())
+    return f"{versions().get('cvcalib')}+{digest.hexdigest()[:8]}"
 
 
 @lru_cache(maxsize=1)

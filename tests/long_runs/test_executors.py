@@ -12,6 +12,7 @@ from distributed import Client
 
 import calib
 from calib.engine import jobs
+from calib.engine import workers as engine_workers
 
 DASK = [sys.executable, "-m", "dask"]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
@@ -77,6 +78,9 @@ def test_a_table_travels_to_each_worker_once(cluster, tmp_path, monkeypatch):
     assert table_bytes < sum(map(sum, transfers.values())) < 1.5 * table_bytes
 
 
-def test_any_executor_gives_the_same_summary(study, unbroken):
+def test_any_executor_gives_the_same_summary_unless_its_version_differs(study, unbroken, monkeypatch):
     with ProcessPoolExecutor(2, get_context("spawn")) as executor:
         assert calib.run(study, executor=executor).summary.equals(unbroken.summary)
+        monkeypatch.setattr(engine_workers, "code_version", lambda: "0.0.1")
+        with pytest.raises(calib.InputError, match=r"a worker has cvcalib .* and this run 0\.0\.1"):
+            calib.run(study, executor=executor)

@@ -2,6 +2,8 @@
 
 import math
 import os
+import subprocess
+import sys
 
 import numpy as np
 from hypothesis import event, given, settings
@@ -101,3 +103,10 @@ def test_a_study_runs_to_sane_numbers_or_is_refused_with_one_line(study):
             assert row[name] is None or 0 <= row[name] <= 1
     for column in result.trials.to_table().columns:
         assert not np.isnan(column.drop_null().to_numpy().astype(float)).any()
+
+
+def test_none_reads_past_an_array(pytestconfig):
+    # Checked kernels need a cache of their own, since Numba's does not tell them from unchecked ones.
+    checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(pytestconfig.cache.mkdir("boundscheck"))}
+    tests = [f"{__file__}::{test_a_study_runs_to_sane_numbers_or_is_refused_with_one_line.__name__}"]
+    subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=os.environ | checked, check=True)

@@ -139,9 +139,9 @@ def test_a_changed_data_file_is_another_study(tmp_path):
 
 def test_another_versions_run_is_refused(study, finished):
     manifest = json.loads((finished / "study.json").read_text())
-    manifest["versions"]["cvcalib"] = "0.0.1"
+    manifest["cvcalib"] = "0.0.1"
     (finished / "study.json").write_text(json.dumps(manifest))
-    with pytest.raises(calib.InputError, match=r"another version: versions cvcalib is '0\.0\.1' there"):
+    with pytest.raises(calib.InputError, match=r"another version: cvcalib is '0\.0\.1' there"):
         calib.run(study, finished)
 
 
