@@ -43,7 +43,9 @@ def _count_rejections(run: Run) -> list[dict[str, Any]]:
                 {key: row[key] for key in ("problem", "test", "fits", "truth", "type1", "type1_se")}
                 | {
                     "label": ", ".join([display_name(test["name"]), *(f"{k} = {v}" for k, v in keys.items())]),
-                    "rejections": [int(hits) for block in blocks for hits in (np.asarray(block.pvalue) <= ALPHA).sum(axis=1)],
+                    "rejections": [
+                        int(hits) for block in blocks for hits in (np.asarray(block.pvalue) <= ALPHA).sum(axis=1)
+                    ],
                 }
             )
     return found
