@@ -118,11 +118,12 @@ def _factor(gram: Floats, scale: Floats, ridge: float) -> tuple[Floats, Rows, in
 
 @vector_kernel
 def _back_substitute(lower: Floats, order: Rows, rank: int, values: Floats, out: Floats) -> None:
-    """Solve with the transposed factor into the independent columns of `out`. Overwrites `values`."""
+    """Solve each line with the transposed factor into the independent columns of `out`. Overwrites `values`."""
     for i in range(rank - 1, -1, -1):
-        solved = out[order[i]] = values[i] / lower[i, i]
-        for k in range(i):
-            values[k] -= solved * lower[i, k]
+        for line in range(len(values)):
+            solved = out[line, order[i]] = values[line, i] / lower[i, i]
+            for k in range(i):
+                values[line, k] -= solved * lower[i, k]
 
 
 @vector_kernel
@@ -139,18 +140,18 @@ def _project_out(vector: Floats, direction: Floats) -> None:
 def _solve(lower: Floats, order: Rows, rank: int, cross: Floats) -> Floats:
     """The coefficients (targets, columns); of all that fit equally well, those with the shortest slopes."""
     width = len(lower)
-    coef, values = np.zeros(cross.shape), np.empty(width)
-    for slot in range(len(cross)):
-        for i in range(rank):
+    coef, values = np.zeros(cross.shape), np.empty(cross.shape)
+    for i in range(rank):
+        for slot in range(len(cross)):  # the targets take turns, so that none waits for its own division
             value = cross[slot, order[i]]
             for k in range(i):
-                value -= lower[i, k] * values[k]
-            values[i] = value / lower[i, i]
-        _back_substitute(lower, order, rank, values, coef[slot])
+                value -= lower[i, k] * values[slot, k]
+            values[slot, i] = value / lower[i, i]
+    _back_substitute(lower, order, rank, values, coef)
     # Each dependent column gives a direction in which the coefficients can move without changing the fit.
     idle = np.zeros((width - rank, width))
+    _back_substitute(lower, order, rank, lower[rank:], idle)
     for i in range(width - rank):
-        _back_substitute(lower, order, rank, lower[rank + i], idle[i])
         idle[i, order[rank + i]] = -1.0
         for earlier in range(2 * i):  # twice, since one pass of Gram-Schmidt leaves rounding behind
             _project_out(idle[i], idle[earlier % i])
@@ -199,10 +200,15 @@ def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: boo
                 if sums.cross[slot, 0] == 0 or sums.cross[slot, 0] == sums.gram[0, 0]:
                     for column in range(coef.shape[1]):
                         coef[slot, column] = 0.0 if column else sums.cross[slot, 0] / sums.gram[0, 0]
-            scores = linear_scores(X, test[trial, split][: n_test[trial, split]], sums.origin, coef)
+            rows = test[trial, split][: n_test[trial, split]]
             if not raw:
-                store_classes(scores, classes, raw, out[trial, split])
+                # Ties between classes allow for rounding, so BLAS may score these.
+                for start in range(0, len(rows), CHUNK):
+                    columns = design(X, rows[start : start + CHUNK], sums.origin)
+                    scores = np.dot(coef, columns, np.empty((len(coef), columns.shape[1])))
+                    store_classes(scores, classes, raw, out[trial, split][start:])
                 continue
+            scores = linear_scores(X, rows, sums.origin, coef)
             for slot in range(len(scores)):
                 for position in range(scores.shape[1]):
                     out[trial, split, position, slot] = scores[slot, position] + (0.0 if data.n_classes else sums.level)

@@ -38,7 +38,7 @@ from calib_kernels.tree_labels import (
 )
 from calib_kernels.tree_nodes import NODE_WORDS, Node, add_to_tests, pop, push, route
 from calib_kernels.tree_sampling import draw_features, draw_rows
-from calib_kernels.tree_screen import Screen, fill_screen, new_screen, screen_cuts
+from calib_kernels.tree_screen import Screen, fill_screen, has_few_values, new_screen, screen_cuts
 
 LEFT, RIGHT, FEATURES, ROWS = range(4)  # the children of a node's seed
 _ROUNDING = 1e-10  # a deviance this close to the least allowed reaches it
@@ -87,7 +87,9 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
     )
     labels = new_labels(pool, data.n_classes, room.copies if rules.bootstrap else None)
     tables = new_tables(pool, n_features, data.n_classes, rules.entropy)
-    screened = rules.entropy and rules.max_features == n_features and not rules.bootstrap
+    screened = data.n_classes > 0 and rules.max_features == n_features and not rules.bootstrap
+    # Gini's plain scan is the quicker of the two, and beats a screen that is filled for one split.
+    screened = screened and (rules.entropy or (splits.test.shape[1] > 1 and has_few_values(data.X)))
     screen = new_screen(pool, n_features, data.n_classes) if screened else None
     sorter = new_sorter(pool) if screen or rules.max_features < n_features else None
     # Ranks pay only if the trees read a column more than once, counting a level of a tree as half of the pool.
@@ -164,8 +166,9 @@ def _grow(
                     if sorter is not None and rules.max_features < n_features:
                         draw_features(X, columns, at, rules.max_features, derive(node.seed, FEATURES), tried)
                     elif screen is not None and width:
+                        n_present = summary.n_present
                         feature, cut = screen_cuts(
-                            screen, width, columns, at, labels, summary.n_present, min_leaf, tables.inverse, tried
+                            screen, width, columns, at, labels, n_present, entropy, min_leaf, tables.inverse, tried
                         )
                     if sorter is not None:
                         sort_tried(X, columns, at, tried, n_kept, ranking, sorter)

@@ -110,11 +110,12 @@ def test_a_few_trees_on_wide_data_need_no_ranks(monkeypatch, n_classes, criterio
 
 @pytest.mark.parametrize(("n", "n_classes", "n_values"), [(300, 26, 12), (300, 2, 2), (9000, 7, 16), (9000, 2, 5)])
 @pytest.mark.parametrize("min_samples_leaf", [1, 5])
-def test_the_screen_changes_no_tree(monkeypatch, n, n_classes, n_values, min_samples_leaf):
+@pytest.mark.parametrize("criterion", ["entropy", "gini"])
+def test_the_screen_changes_no_tree(monkeypatch, n, n_classes, n_values, min_samples_leaf, criterion):
     case = make_case(n + n_values, n_classes, n=n, n_features=8, trials=3, n_splits=2)
     np.clip(np.round(case.data.X * n_values / 4), 0, n_values - 1, out=case.data.X)
     case.data.X[1] += np.random.default_rng(0).random((n, 8))  # too many values, between data sets that have few
-    tree, screen = Tree(criterion="entropy", min_samples_leaf=min_samples_leaf), new_screen(n, 8, n_classes)
+    tree, screen = Tree(criterion=criterion, min_samples_leaf=min_samples_leaf), new_screen(n, 8, n_classes)
     screen.sums[:] = 0
 
     def predict(screen):
