@@ -1,5 +1,7 @@
 """The `calib` command. Each command imports the library inside its body, so that `--help` answers at once."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -22,23 +24,19 @@ app = typer.Typer(
 )
 
 
-app.command("test")(apply_to_file)
-
-
-@app.callback()
-def _group() -> None:
-    pass
-
-
 app.command("run")(run)
 app.command("reproduce")(reproduce)
 app.command("plot")(plot)
 app.command("export")(export)
+app.command("test")(apply_to_file)
 app.command("advise")(advise)
 app.command("list")(list_parts)
 
 
 def main() -> None:
+    # The libraries leave many lasting objects, and walking them took a sixth of a small study's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except (InputError, UserCodeError, OSError) as error:

@@ -8,9 +8,9 @@ from calib.errors import InputError
 from calib.learners.learner import Learner, with_width
 from calib.learners.refit import Fit, blank_predictions, fits
 from calib.settings import Task
-from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.arrays import Datasets, Flags, Floats, Seeds, Splits
 from calib_kernels.class_scores import TIE
-from calib_kernels.least_squares import DEPENDENT, NARROW, predict_least_squares
+from calib_kernels.least_squares import DEPENDENT, NARROW, predict_least_squares, predict_left_out
 from calib_kernels.line import predict_line
 
 
@@ -48,14 +48,27 @@ class LeastSquares(Learner):
             return predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge)
         predictions, unsolved = blank_predictions(data, splits, probabilities), None
         if n_features <= max(NARROW, splits.pool):
-            raw = probabilities or not data.n_classes
-            unsolved = predict_least_squares(data, splits, self.ridge, raw, with_width(predictions))
+            unsolved = self._by_normal_equations(data, splits, probabilities, with_width(predictions))
         for fit in fits(data, splits, predictions, unsolved):
             scores = _scores(fit, data.n_classes, self.ridge)
             if data.n_classes and not probabilities:
                 scores = (scores >= scores.max(1, keepdims=True) - TIE).argmax(1)
             fit.out[:] = scores.reshape(fit.out.shape)
         return predictions
+
+    def _by_normal_equations(self, data: Datasets, splits: Splits, probabilities: bool, out: Floats) -> Flags:
+        """Fill `out` where the kernels can, and return the splits where they cannot."""
+        raw = probabilities or not data.n_classes
+        # The pool's fit has seen the held row, whose trace in a score could break the ties that AUC counts.
+        if probabilities or splits.test is not splits.held or splits.test.shape[2] > 1:
+            return predict_least_squares(data, splits, self.ridge, raw, out)
+        unsolved = predict_left_out(data, splits, self.ridge, raw, out)
+        if unsolved.any():
+            refitted = np.zeros_like(out)
+            still_unsolved = predict_least_squares(data, splits, self.ridge, raw, refitted)
+            out[unsolved] = refitted[unsolved]
+            unsolved &= still_unsolved
+        return unsolved
 
 
 def _scores(fit: Fit, n_classes: int, ridge: float) -> Floats:

@@ -8,9 +8,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from calib.problem import Problem
-from calib.resampling.partitions import Folds
+from calib.resampling.partitions import Folds, Partition
+from calib.resampling.schemes import mean_size
 from calib.resampling.splitter import Splitter
-from calib.resampling.subsets import RandomSplits
+from calib.resampling.subsets import RandomSplits, Reseeded, SplitsInHalves
 from calib.scores import Scores
 from calib.settings import Task
 from calib.sources.count_tables import CountTables
@@ -21,6 +22,7 @@ from calib_kernels.arrays import Datasets, Floats, Rows, Seeds, Splits
 
 # Cross-validation needs a table of about 12 n numbers for each fold.
 _MOST_ROWS_TIMES_FOLDS = 1_000_000
+_FIRST_STEP = 4  # the streams before it draw the errors
 
 
 class Dietterich(Source):
@@ -86,10 +88,9 @@ class SimulatedPair(Problem):
         return list(dietterich.mistakes(seeds, sample.data.X, splits, self.source.rates, self._jitter(splitter)))
 
     def has_shortcut(self, splitter: Splitter) -> bool:
-        if isinstance(splitter, Folds):
-            return not self._jitter(splitter) and self.n * max(splitter.parts, 10) <= _MOST_ROWS_TIMES_FOLDS
-        uses_all_rows = type(splitter) is RandomSplits and splitter.n_train + splitter.n_test == self.n
-        return uses_all_rows and self.n * 10 <= _MOST_ROWS_TIMES_FOLDS
+        tables = max(splitter.parts if isinstance(splitter, Partition) else 0, 10)
+        is_plain = not (self._jitter(splitter) or isinstance(splitter, Reseeded))
+        return is_plain and self.n * tables <= _MOST_ROWS_TIMES_FOLDS
 
     def shortcut(self, trials: Trials, splitter: Splitter) -> Scores:
         """A split's errors depend only on how many test rows are of each kind: five counts replace all its rows."""
@@ -107,16 +108,31 @@ class SimulatedPair(Problem):
 
     def _test_counts(self, trials: Trials, splitter: Splitter, seeds: Seeds) -> tuple[Rows, Rows]:
         """Each split's test rows of the second kind, and all its test rows."""
-        hypergeometric, first_step = self.source.tables.hypergeometric, 4
-        left = np.repeat(dietterich.kind_counts(self.source.seeds(trials, self.n), self.n), splitter.count, axis=1)
-        if isinstance(splitter, RandomSplits):
-            drawn = hypergeometric(self.n, splitter.n_test).draw(seeds, first_step, left)
-            return drawn, np.array([splitter.n_test], np.int32)
-        sizes = [size.n_test for size in splitter.sizes.elements()]
-        folds, rows_left = np.empty((*left.shape, len(sizes)), np.int32), self.n
-        for fold, size in enumerate(sizes[:-1]):
-            folds[..., fold] = hypergeometric(rows_left, size).draw(seeds, first_step + fold, left)
-            left -= folds[..., fold]
+        pool = splitter.n_train + splitter.n_test if isinstance(splitter, RandomSplits) else self.n
+        in_pool = dietterich.kind_counts(self.source.seeds(trials, self.n), pool)
+        if isinstance(splitter, Partition):
+            sizes = self.n // splitter.parts + (np.arange(splitter.parts) < self.n % splitter.parts)
+            parts, tested = (
+                self._deal(seeds, in_pool.repeat(splitter.count, axis=1), sizes.tolist()),
+                splitter.roles()[0],
+            )
+            drawn = parts if isinstance(splitter, Folds) else parts[..., tested].sum(axis=-1, dtype=np.int32)
+            n_test = np.tile(sizes[tested].sum(axis=1, dtype=np.int32), splitter.count)
+            return np.ascontiguousarray(drawn.reshape(len(trials), -1)), n_test
+        step, n_test = _FIRST_STEP, mean_size(splitter).n_test
+        if isinstance(splitter, SplitsInHalves):
+            pool, step = self.n // 2, step + 2
+            in_pool = self._deal(seeds, in_pool, [pool, pool, self.n % 2])[:, 0, :2]
+        drawn = self.source.tables.hypergeometric(pool, n_test).draw(seeds, step, np.tile(in_pool, splitter.count))
+        return drawn, np.array([n_test], np.int32)
+
+    def _deal(self, seeds: Seeds, in_all: Rows, sizes: list[int]) -> Rows:
+        """Share out the rows of the second kind among parts of these sizes, which make a last axis."""
+        parts, left = np.empty((*in_all.shape, len(sizes)), np.int32), in_all.copy()
+        rows_left = self.n
+        for part, size in enumerate(sizes[:-1]):
+            parts[..., part] = self.source.tables.hypergeometric(rows_left, size).draw(seeds, _FIRST_STEP + part, left)
+            left -= parts[..., part]
             rows_left -= size
-        folds[..., -1] = left
-        return folds.reshape(len(trials), -1), np.tile(np.array(sizes, np.int32), splitter.count)
+        parts[..., -1] = left
+        return parts

@@ -213,3 +213,52 @@ def predict_least_squares(data: Datasets, splits: Splits, ridge: float, raw: boo
                 for position in range(scores.shape[1]):
                     out[trial, split, position, slot] = scores[slot, position] + (0.0 if data.n_classes else sums.level)
     return unsolved
+
+
+@vector_kernel
+def _leverages(lower: Floats, order: Rows, columns: Floats) -> Floats:
+    """Each row's squared length after forward substitution, done for all the rows at once."""
+    solved, leverages = np.empty(columns.shape), np.zeros(columns.shape[1])
+    for i in range(len(lower)):
+        for row in range(columns.shape[1]):
+            solved[i, row] = columns[order[i], row]
+        for k in range(i):
+            weight = lower[i, k]
+            for row in range(columns.shape[1]):
+                solved[i, row] -= weight * solved[k, row]
+        inverse = 1 / lower[i, i]
+        for row in range(columns.shape[1]):
+            solved[i, row] *= inverse
+            leverages[row] += solved[i, row] * solved[i, row]
+    return leverages
+
+
+@kernel
+def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, out: Floats) -> Flags:
+    """As `predict_least_squares`, for splits that test the one row they hold, from a single fit to the pool.
+
+    Leaving a row out divides its residual by 1 - its leverage. A row that dominates that fit is left unfilled.
+    """
+    unsolved, classes = np.ones(splits.n_test.shape, np.bool_), first_rows(data.n_classes)
+    rows, scores = first_rows(splits.pool), np.empty((max(data.n_classes, 1), 1))
+    for trial in range(len(unsolved)):
+        X, y = data.X[trial], data.y[trial]
+        sums = _sums(X, y, data.n_classes, rows, origin_of(X, rows), level_of(y, rows))
+        lower, order, rank = _factor(sums.gram, sums.gram, ridge)
+        if rank < len(lower):
+            continue
+        coef, columns = _solve(lower, order, rank, sums.cross), design(X, rows, sums.origin)
+        fitted, leverages = np.dot(coef, columns, np.empty((len(coef), len(rows)))), _leverages(lower, order, columns)
+        for split in range(unsolved.shape[1]):
+            row = splits.test[trial, split, 0]
+            response = 0.0 if data.n_classes else y[row] - sums.level
+            if leverages[row] > 0.9 or response * response > 0.9 * sums.squares:
+                continue
+            for slot in range(len(coef)):
+                target = 1.0 * (y[row] == slot) if data.n_classes else response
+                score = target - (target - fitted[slot, row]) / (1 - leverages[row])
+                scores[slot, 0] = out[trial, split, 0, slot * raw] = score + (0.0 if data.n_classes else sums.level)
+            if not raw:
+                store_classes(scores, classes, raw, out[trial, split])
+            unsolved[trial, split] = False
+    return unsolved

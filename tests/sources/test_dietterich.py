@@ -12,7 +12,8 @@ from calib.trials import Trials
 
 def scores(problem, resampling, trials=20_000):
     blocks = list(calib.simulate(problem, resampling, trials=trials))
-    return [np.concatenate([getattr(block, role) for block in blocks]).reshape(trials, -1) for role in "ab"]
+    parts = ([block.extra.get(f"halves_{role}", getattr(block, role)) for block in blocks] for role in "ab")
+    return [np.concatenate(part).reshape(trials, -1) for part in parts]
 
 
 def assert_drawn_from(drawn, distribution):
@@ -31,9 +32,19 @@ def test_tables_draw_from_scipys_distributions(rows, given):
     assert_drawn_from(drawn, stats.hypergeom(rows, given, rows // 3))
 
 
-@pytest.mark.parametrize("resampling", [{"name": "random_splits", "k": 3}, {"name": "kfold", "k": 3, "repeats": 2}])
+@pytest.mark.parametrize(
+    "resampling",
+    [
+        {"name": "random_splits", "k": 3},
+        {"name": "random_splits", "k": 2, "train_fraction": 0.2},
+        {"name": "kfold", "k": 3, "repeats": 2},
+        {"name": "blocked_halves", "repeats": 2},
+        {"name": "halved_kfold", "k": 2, "repeats": 3},
+        {"name": "halved_splits", "k": 2, "halvings": 1},
+    ],
+)
 def test_counts_match_the_row_by_row_simulation(resampling, monkeypatch):
-    problem = {"source": "dietterich", "n": 50, "error_rate": 0.5, "advantage": 0.1}
+    problem = {"source": "dietterich", "n": 51, "error_rate": 0.5, "advantage": 0.1}
     by_counts = scores(problem, resampling)
     monkeypatch.setattr(SimulatedPair, "has_shortcut", lambda self, splitter: False)
     by_rows = scores(problem, resampling)
