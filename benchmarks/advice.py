@@ -1,6 +1,7 @@
 """Checks of `calib advise --data`.
 
 python benchmarks/advice.py population   whether a simulation on one table predicts the table's population
+python benchmarks/advice.py plain-splits the truth of the pair that it predicts worst, without drawing rows twice
 python benchmarks/advice.py precision    the winner's standard error on 1,000 rows of 20 features, in the default time
 """
 
@@ -69,6 +70,18 @@ def population(trials: int = 400, population_trials: int = 4000, workers: int | 
                 )
     print(markdown_table(lines))
     raise typer.Exit(any(line["within"] == "NO" for line in lines))
+
+
+@app.command()
+def plain_splits(workers: int | None = None) -> None:
+    source, a, b = PAIRS["Letter: 1-NN, least squares"]
+    table = {"source": "table", "label": "y", "kind": "classification", "replace": False, "n": ROWS, "a": a, "b": b}
+    truths = [
+        calib.run({"problem": table | {"path": columns}, "test": TEST}, None, 100, seed, workers).summary["truth"]
+        for seed, columns in enumerate(draw_tables(source, ROWS, TABLES))
+    ]
+    for fraction, values in zip(TEST["test_fraction"], np.transpose(truths), strict=True):
+        print(f"test fraction {fraction}: {format_rate(values.mean(), values.std(ddof=1) / TABLES**0.5, 3)}")
 
 
 @app.command()

@@ -72,8 +72,8 @@ def _table_facts(advice: "Advice") -> dict[str, str]:
         "Atlas's worst": _worst_case(best),
         "Detects": f"a shift of {_amount(best.detectable_shift, best.detectable_shift_se)} in {advice.metric}, "
         "80% of the time",
-        "Power": f"{format_rate(best.power, best.power_se)} for the pair as it is, where a's advantage is "
-        + _amount(best.truth, best.truth_se),
+        "Power": f"{format_rate(best.power, best.power_se)} for the pair as simulated, where a leads by "
+        + f"{_amount(best.truth, best.truth_se)} (on resampled rows; the call below measures the real lead)",
     }
     if best.real_power is not None:
         facts["Power"] += (
