@@ -38,10 +38,12 @@ def measure(problem, test, trials, workers=1, repeats=3):
 
 def cases():
     """Each measured value, and the most that it may be."""
-    million, _ = measure(NULL, FOUR_TESTS, 1_000_000, workers=None)
-    taken, peak = measure(NULL, FOUR_TESTS, 10_000_000, workers=None, repeats=2)
-    yield f"10 million trials of Dietterich's null ({taken:.1f} s), MB", peak, 600
-    yield "10 times the trials, times the time", taken / million, 11
+    million, ten_million = (
+        measure(NULL, FOUR_TESTS, 10**power, repeats=repeats)[0] for power, repeats in ((6, 2), (7, 1))
+    )
+    yield "10 times the trials, times the time", ten_million / million, 11
+    seconds, peak = measure(NULL, FOUR_TESTS, 10**7, workers=None, repeats=1)
+    yield f"10 million trials of Dietterich's null on all cores ({seconds:.1f} s), MB", peak, 600
 
     few, many = (measure(LINE | {"noise_variance": range(1, count + 1)}, FOUR_TESTS, 1000)[0] for count in (20, 200))
     yield "10 times the problems, times the time", many / few, 11

@@ -46,9 +46,11 @@ def pvalues_at_truth(trials: Mapping[str, np.ndarray], zero_is_true: bool) -> Fl
     """
     if "p_truth" not in trials:
         return trials["p_zero"] if zero_is_true and "p_zero" in trials else None
-    pvalues = trials["p_truth"]
-    if zero_is_true and "p_zero" in trials and (degenerate := trials["degenerate"]).any():
-        return np.where(degenerate, trials["p_zero"], pvalues)
+    if not (zero_is_true and "p_zero" in trials and (degenerate := trials["degenerate"]).any()):
+        return trials["p_truth"]
+    at_zero = trials["p_zero"][degenerate]  # taken first, so that no more than two long columns are in memory
+    pvalues = trials["p_truth"].copy()
+    pvalues[degenerate] = at_zero
     return pvalues
 
 

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from calib.designs.design import Design
 from calib.engine.fitting import Fits, fit_trials
@@ -22,7 +23,7 @@ from calib_kernels.arrays import Floats
 
 class Block(NamedTuple):
     trials: Trials
-    parquet: bytes
+    parquet: pa.Buffer
     seconds: float | None  # None where the fits were made earlier
 
 

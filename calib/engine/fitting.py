@@ -1,4 +1,4 @@
-"""From a range of trials to scores: data sets, splits, predictions and the metric, a cacheful at a time."""
+"""From a range of trials to scores: data sets, splits, predictions and the metric, a chunk at a time."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -16,8 +16,8 @@ from calib.sources.source import Sample
 from calib.trials import Trials
 from calib_kernels.arrays import Floats, Rows, Splits
 
-CHUNK_BYTES = 12_000_000
-_SHORTCUT_SPLITS = 100_000
+CHUNK_BYTES = 30_000_000  # smaller chunks make more calls, and threads then queue for the GIL
+_SHORTCUT_SPLITS = 1_000_000
 
 
 def _key(request: Request) -> Request:

@@ -18,7 +18,7 @@ from calib.study import Job, Study
 from calib.trials import Trials
 from calib_kernels.arrays import Floats
 
-BLOCK_BYTES = 16_000_000
+BLOCK_BYTES = 28_000_000
 _PILOT_BYTES = 200_000_000
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from calib.engine.jobs import JobRun, row_bytes
+from calib.engine.memory import release_freed_memory
 from calib.engine.summary import Row, summarise_cell, summary_table
 from calib.engine.workers import Stopped, Workers, all_cores, open_workers
 from calib.result import Result
@@ -72,6 +73,8 @@ def run(
         runs = [JobRun(study, job, pool, folder, report) for job in study.jobs]
         _in_threads([job_run.run for job_run in runs], min(pool.count, _MOST_JOBS_AT_ONCE), pool.stop)
         report("summary", 0)
+        if study.trials > _TRIALS_SUMMARISED_AT_ONCE // 2:
+            release_freed_memory()
         _write_summary(study, _summary_rows(study, runs, folder, pool), folder)
     return Result(path, scratch)
 

@@ -70,10 +70,12 @@ def column_name(key: str) -> str:
     return f"source.{key}" if key in SUMMARY_COLUMNS else key
 
 
+def _mean_and_sd(values: np.ndarray) -> tuple[float, float]:
+    return values.mean(), values.std(ddof=1)
+
+
 def _spread(trials: Trials, n_splits: int) -> Row:
-    row = {
-        "estimate_mean": trials["estimate"].mean(),
-        "estimate_sd": trials["estimate"].std(ddof=1),
+    row = dict(zip(["estimate_mean", "estimate_sd"], _mean_and_sd(trials["estimate"]), strict=True)) | {
         "degenerate": trials["degenerate"].mean(),
         "undefined": trials["undefined"].mean() if "undefined" in trials else 0.0,
     }
@@ -114,29 +116,27 @@ def _rate_columns(name: str, hits: int, trials: int, other_error: float = 0.0) -
 
 def _add_rates(rows: list[Row], trials: Trials) -> list[int]:
     """Fill in what p-values give. Returns each alpha's rejections of the truth, if the cell has a Type I error."""
-    hits = []
+    hits, nearby = [], []
     if (pvalues := pvalues_at_truth(trials, rows[0]["zero_is_true"])) is not None:
+        pvalues = np.require(pvalues, requirements="W")  # a copy, unless it was read for us alone
         for row in rows:
-            hits.append(int(np.count_nonzero(pvalues <= row["alpha"])))
-            row["calibrated_alpha"] = calibrated_threshold(pvalues, row["alpha"])
+            alpha = row["alpha"]
+            hits.append(int(np.count_nonzero(pvalues <= alpha)))
+            row["calibrated_alpha"] = calibrated_threshold(pvalues, alpha)
+            # The thresholds a standard error to either side show how much the threshold's error moves the power.
+            step = math.sqrt(alpha * (1 - alpha) / len(pvalues))
+            nearby.append(np.quantile(pvalues, np.clip([alpha - step, alpha + step], 0, 1), overwrite_input=True))
     if "p_zero" in trials:
         pvalues = trials["p_zero"]
-        for row in rows:
+        for index, row in enumerate(rows):
             row |= _rate_columns("power", int(np.count_nonzero(pvalues <= row["alpha"])), len(pvalues))
             if row.get("calibrated_alpha") is not None:
-                row["adjusted_power"] = np.mean(pvalues <= row["calibrated_alpha"])
-                row["adjusted_power_se"] = _adjusted_power_error(row, pvalues, trials)
+                power, low, high = (
+                    np.count_nonzero(pvalues <= cut) / len(pvalues) for cut in (row["calibrated_alpha"], *nearby[index])
+                )
+                row["adjusted_power"] = power
+                row["adjusted_power_se"] = math.sqrt(power * (1 - power) / len(pvalues) + ((high - low) / 2) ** 2)
     return hits
-
-
-def _adjusted_power_error(row: Row, at_zero: np.ndarray, trials: Trials) -> float:
-    """The count's own error, and that which the threshold's error carries over."""
-    at_truth, count = pvalues_at_truth(trials, row["zero_is_true"]), len(at_zero)
-    assert at_truth is not None
-    step = math.sqrt(row["alpha"] * (1 - row["alpha"]) / count)
-    ends = np.quantile(at_truth, np.clip([row["alpha"] - step, row["alpha"] + step], 0, 1))
-    moved = np.mean((at_zero > ends[0]) & (at_zero <= ends[1])) / 2
-    return math.sqrt(row["adjusted_power"] * (1 - row["adjusted_power"]) / count + moved**2)
 
 
 def _add_ranges(row: Row, trials: Trials, names: tuple[str, str], has_interval: bool) -> float | None:
@@ -145,8 +145,8 @@ def _add_ranges(row: Row, trials: Trials, names: tuple[str, str], has_interval: 
         return None
     has_own_truths = "truth" in trials
     low, high = (trials[name] - trials["truth"] if has_own_truths else trials[name] for name in names)
-    if has_interval and np.isfinite(low).all() and np.isfinite(high).all():
-        row["width"] = max(0.0, high.mean() - low.mean())
+    if has_interval and math.isfinite(width := high.mean() - low.mean()):
+        row["width"] = max(0.0, width)
     truth = 0.0 if has_own_truths else row["truth"]
     row["detectable_shift"] = (accepted := AcceptedNulls(low, high)).detectable_shift(truth)
     if has_own_truths:

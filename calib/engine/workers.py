@@ -11,9 +11,9 @@ from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 import cloudpickle
-import numpy as np
 from threadpoolctl import ThreadpoolController
 
+from calib.engine.memory import keep_freed_memory
 from calib.errors import InputError
 from calib.storage.provenance import code_version
 
@@ -84,19 +84,11 @@ def _one_blas_thread() -> Any:
     return _thread_pools(len(sys.modules)).limit(limits=1)
 
 
-def _keep_freed_memory() -> None:
-    """Once it has freed a block this large, glibc stops handing each chunk's arrays back to the system.
-
-    Faulting them in again took a third of the time of the fastest studies.
-    """
-    np.empty(30_000_000, np.uint8)
-
-
 @lru_cache(maxsize=1)
 def _unpack(parcel: bytes) -> Any:
     study = cloudpickle.loads(parcel)
     _one_blas_thread()
-    _keep_freed_memory()
+    keep_freed_memory()
     return study
 
 
@@ -136,7 +128,7 @@ def open_workers(
     if count is not None and (type(count) is not int or not 1 <= count <= 4096):
         raise InputError(f"workers = {count!r}: should be a whole number from 1 to 4096")
     stop = threading.Event()
-    _keep_freed_memory()
+    keep_freed_memory()
 
     def start_thread() -> None:
         _this_thread.stop = stop

@@ -63,7 +63,7 @@ class Splitter(ABC):
 
 
 def in_order(trials: int, n: int) -> Rows:
-    return np.arange(n, dtype=np.int32)[None].repeat(trials, axis=0)
+    return np.full((trials, n), np.arange(n, dtype=np.int32))
 
 
 def choose(seeds: Seeds, decks: Rows, count: int, size: int, strata: Rows | None) -> Rows:
@@ -83,8 +83,10 @@ def shuffle(seeds: Seeds, n: int, count: int, strata: Rows | None) -> Rows:
 
 def full_splits(test: Rows, held: Rows, pool: int) -> Splits:
     """Splits that use the whole width of both arrays."""
-    n_test, n_held = (np.full(rows.shape[:2], rows.shape[2], np.int32) for rows in (test, held))
-    return Splits(test, n_test, held, n_held, pool)
+    n_test = np.full(test.shape[:2], test.shape[2], np.int32)
+    return Splits(
+        test, n_test, held, n_test if held is test else np.full(held.shape[:2], held.shape[2], np.int32), pool
+    )
 
 
 def part_of(splits: Splits, index: Any) -> Splits:

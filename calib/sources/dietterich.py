@@ -47,7 +47,7 @@ class Dietterich(Source):
             )
         return self
 
-    @property
+    @cached_property
     def rates(self) -> Floats:
         """The chance of an error, by learner and kind of row."""
         return self.error_rate * np.array([[0.5, 1.5], [1.5, 0.5]]) + [[0], [self.advantage]]

@@ -38,7 +38,7 @@ def cells_per_group(all_trials: int) -> int:
 
 def encode_block(
     cells: dict[int, Columns], trials: range, all_trials: int, n_alphas: int, metadata: dict[str, str]
-) -> bytes:
+) -> pa.Buffer:
     """A column that a cell lacks is null."""
     schema, count = block_schema(n_alphas).with_metadata(metadata), len(trials)
     numbers, missing = np.arange(trials.start, trials.stop, dtype=np.int32), pa.nulls(count, pa.float64())
@@ -56,7 +56,7 @@ def encode_block(
         write_statistics=["cell"],
         write_batch_size=16_384,
     )
-    return sink.getvalue().to_pybytes()
+    return sink.getvalue()
 
 
 def checksum(content: bytes) -> str:
@@ -118,10 +118,16 @@ class BlockReader:
         for place in range(len(group)):
             own = [part.slice(place * (len(part) // len(group)), len(part) // len(group)) for part in parts]
             table = pa.concat_tables(own)
-            yield {name: table[name].to_numpy() for name in names if not table[name].null_count}
+            # Arrow joins the pieces without the GIL, which NumPy's conversion would hold.
+            yield {
+                name: table[name].combine_chunks().to_numpy(zero_copy_only=False)
+                for name in names
+                if not table[name].null_count
+            }
 
     def _part(self, number: int, group: range, names: list[str]) -> pa.Table:
-        with pq.ParquetFile(self.files[number].path, metadata=self.footers[number], pre_buffer=False) as file:
+        with pa.OSFile(str(self.files[number].path)) as source:
+            file = pq.ParquetFile(source, metadata=self.footers[number], pre_buffer=False)
             return file.read_row_group(group.start // self.per_group, names, use_threads=False)
 
     def column(self, group: range, name: str) -> np.ndarray:
