@@ -117,8 +117,8 @@ class SimulatedPair(Problem):
                 splitter.roles()[0],
             )
             drawn = parts if isinstance(splitter, Folds) else parts[..., tested].sum(axis=-1, dtype=np.int32)
-            n_test = np.tile(sizes[tested].sum(axis=1, dtype=np.int32), splitter.count)
-            return np.ascontiguousarray(drawn.reshape(len(trials), -1)), n_test
+            test_sizes = np.tile(sizes[tested].sum(axis=1, dtype=np.int32), splitter.count)
+            return np.ascontiguousarray(drawn.reshape(len(trials), -1)), test_sizes
         step, n_test = _FIRST_STEP, mean_size(splitter).n_test
         if isinstance(splitter, SplitsInHalves):
             pool, step = self.n // 2, step + 2

@@ -249,7 +249,7 @@ def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, ou
             continue
         coef, columns = _solve(lower, order, rank, sums.cross), design(X, rows, sums.origin)
         fitted, leverages = np.dot(coef, columns, np.empty((len(coef), len(rows)))), _leverages(lower, order, columns)
-        for split in range(unsolved.shape[1]):
+        for split in range(splits.test.shape[1]):
             row = splits.test[trial, split, 0]
             response = 0.0 if data.n_classes else y[row] - sums.level
             if leverages[row] > 0.9 or response * response > 0.9 * sums.squares:
