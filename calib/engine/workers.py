@@ -92,10 +92,12 @@ def _unpack(parcel: bytes) -> Any:
     return study
 
 
-def _call_unpacked(function: Callable[..., Answer], version: str, parcel: bytes, *arguments: Any) -> Answer:
+def _call_unpacked(
+    function: Callable[..., Answer], version: str, parcel: bytes | Callable[[], bytes], *arguments: Any
+) -> Answer:
     if version != code_version():
         raise InputError(f"a worker has cvcalib {code_version()} and this run {version}; install the same on all")
-    return function(_unpack(parcel), *arguments)
+    return function(_unpack(parcel() if callable(parcel) else parcel), *arguments)
 
 
 def _dask_client(executor: Any) -> Any:
@@ -140,9 +142,11 @@ def open_workers(
             executor = stack.enter_context(_connect(executor))
         shared: Any = study
         if client := _dask_client(executor):
+            from calib.engine.cluster import on_every_worker
+
             count = count or max(2, sum(client.nthreads().values()))
-            # As a task's result the study travels to each worker once, and outlives the loss of any of them.
-            executor, shared = client.get_executor(pure=False), client.submit(bytes, cloudpickle.dumps(study))
+            shared = stack.enter_context(on_every_worker(client, cloudpickle.dumps(study)))
+            executor = client.get_executor(pure=False)
         elif executor is None and not killable and not (holds_gil and (count or all_cores()) > 1):
             executor = ThreadPoolExecutor(count or all_cores(), "calib", start_thread)
             stack.callback(executor.shutdown, wait=False, cancel_futures=True)

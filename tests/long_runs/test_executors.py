@@ -7,6 +7,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
+import cloudpickle
 import pytest
 from distributed import Client
 
@@ -69,13 +70,26 @@ def test_a_table_travels_to_each_worker_once(cluster, tmp_path, monkeypatch):
     study = calib.Study(problem, {"name": "t_5x2cv"}, trials=500)
     path.unlink()
     monkeypatch.setattr(jobs, "BLOCK_BYTES", 10_000)
-    assert calib.run(study, executor=client).summary.equals(calib.run(study, workers=1).summary)
+    sent = {"submit": [], "register_plugin": []}
 
-    tasks = sum(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
-    transfers = client.run(lambda dask_worker: [one["total"] for one in dask_worker.transfer_incoming_log])
-    table_bytes = 100_000 * 3 * 8
-    assert tasks > 30
-    assert table_bytes < sum(map(sum, transfers.values())) < 1.5 * table_bytes
+    def spy_on(name):
+        method = getattr(client, name)
+
+        def spy(*arguments, **keys):
+            sent[name].append(len(cloudpickle.dumps(arguments)))
+            return method(*arguments, **keys)
+
+        monkeypatch.setattr(client, name, spy)
+
+    for name in sent:
+        spy_on(name)
+    assert calib.run(study, executor=client).summary.equals(calib.run(study, workers=1).summary)
+    table_bytes, (parcel_bytes,) = 100_000 * 3 * 8, sent["register_plugin"]
+    assert table_bytes < parcel_bytes < 1.1 * table_bytes
+    assert len(sent["submit"]) > 30
+    assert max(sent["submit"]) < table_bytes / 10
+    assert not any(client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log)).values())
+    assert not any(client.run(lambda dask_worker: [name for name in dask_worker.plugins if "calib" in name]).values())
 
 
 def test_any_executor_gives_the_same_summary_unless_its_version_differs(study, unbroken, monkeypatch):

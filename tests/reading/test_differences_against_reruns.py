@@ -37,7 +37,7 @@ def test_rows_and_missing_rates(swept):
     first, second = swept.rows(test="kfold_t", advantage=0.1, alpha=0.1)
     differences = swept.rate_difference(first, second)
     assert differences.rows[0]["power_difference"] == pytest.approx(first["power"] - second["power"])
-    assert "kfold_t (uncorrected), k = 5" in differences.table()
+    assert "kfold_t (uncorrected), k = 5" in " ".join(differences.table().split())  # wherever it wraps
     (pair,) = swept.rate_difference("mcnemar", "t_5x2cv", advantage=0.1, alpha=0.05).rows
     assert pair["type1_difference"] is None
     with pytest.raises(calib.InputError, match="share no setting"):
