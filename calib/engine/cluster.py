@@ -4,6 +4,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import cast
 
 from distributed import Client, WorkerPlugin, get_worker
 
@@ -16,7 +17,7 @@ class _Parcel(WorkerPlugin):
 
 
 def _content(name: str) -> bytes:
-    return get_worker().plugins[name].content
+    return cast(_Parcel, get_worker().plugins[name]).content
 
 
 @contextmanager

@@ -16,7 +16,7 @@ from calib.sources.source import Sample
 from calib.trials import Trials
 from calib_kernels.arrays import Floats, Rows, Splits
 
-CHUNK_BYTES = 30_000_000  # smaller chunks make more calls, and threads then queue for the GIL
+CHUNK_BYTES = 10_000_000  # smaller ones queue for the GIL; larger ones outgrow what `keep_freed_memory` keeps
 _SHORTCUT_SPLITS = 1_000_000
 
 
