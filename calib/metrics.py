@@ -8,7 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calib.errors import InputError
 from calib_kernels.arrays import Datasets, Flags, Floats, Splits
 
 
@@ -68,18 +67,13 @@ class Metric:
             means = losses.mean_point_losses(losses.LOSSES[self.loss], predictions, *labels)
         return self.from_mean_loss(means), np.zeros(means.shape, np.bool_)
 
-    def per_example(self, predictions: Floats, data: Datasets, splits: Splits) -> Floats:
-        """The values whose mean is the score, in the shape of `splits.test`; padding is 0."""
-        if not self.is_mean:
-            means = ", ".join(name for name, metric in METRICS.items() if metric.is_mean)
-            raise InputError(f"metric = {self.name!r} has no score per example; use one of: {means}")
-        return self.row_losses(predictions, data, splits)
-
     def row_losses(self, predictions: Floats, data: Datasets, splits: Splits) -> Floats:
-        """Each test row's `loss`, for a metric that has one."""
+        """Each test row's `loss`, for a metric that has one, in the shape of `splits.test`; padding is 0."""
         import calib_kernels.losses as losses
 
         assert self.loss is not None
+        if self.needs_probabilities and not predictions.strides[2]:  # a view that repeats one answer for a split
+            predictions = predictions[:, :, :1].copy()
         compute = losses.probability_losses if self.needs_probabilities else losses.point_losses
         return compute(losses.LOSSES[self.loss], predictions, data.y, splits.test, splits.n_test)
 

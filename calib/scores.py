@@ -9,6 +9,7 @@ import numpy as np
 from calib.resampling.related import stack_padded
 from calib.resampling.splitter import Splitter
 from calib_kernels.arrays import Flags, Floats, Rows
+from calib_kernels.by_row import place_by_row
 
 Quantity = Literal["difference", "a", "b"]
 
@@ -62,6 +63,16 @@ class Scores:
         is_full = self.n_test.min() == array.shape[2]
         real = array if is_full else array[np.arange(array.shape[2]) < self.n_test[..., None]]
         return real.reshape(len(array), -1, *array.shape[3:])
+
+    def by_row(self, values: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray | None:
+        """Put the test rows' values at their places. Each trial's `shape` has a line of rows for each run of splits."""
+        if values is None or self.rows is None or self.n_test is None:
+            return None
+        placed = np.zeros((len(values), *shape), values.dtype)
+        lines = placed.reshape(-1, shape[-1])
+        runs = len(lines), -1, values.shape[2]
+        place_by_row(values.reshape(runs), self.rows.reshape(runs), self.n_test.reshape(runs[:2]), lines)
+        return placed
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from calib.engine.fitting import example_scores, related_sizes, score_splits
+from calib.engine.fitting import related_sizes, score_splits
 from calib.errors import InputError
 from calib.learners.refit import blank_predictions
 from calib.metrics import Metric
@@ -49,14 +49,12 @@ class Contest:
 
     def by_metric(self, request: Request, splits: Splits, classes: tuple[Any, ...]) -> Scores:
         predictions = [self._predict(role, request, splits, classes) for role in self.problem.roles]
-        scores = score_splits(self.problem, self.sample, splits, predictions)
+        scores = score_splits(self.problem, self.sample, splits, predictions, request.detail == "examples")
         if self.problem.metric.name == "auc" and scores.undefined is not None and scores.undefined.any():
             raise InputError(
                 f"the test rows of split {scores.undefined.argmax()} hold one class, so they have no AUC; "
                 "use stratify=True, or larger test sets"
             )
-        if request.detail == "examples":
-            return replace(scores, **example_scores(self.problem, self.sample, splits, predictions))
         return scores
 
     def by_scorer(self, request: Request, splits: Splits, scorer: Any) -> tuple[Scores, Metric]:

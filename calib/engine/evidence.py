@@ -1,13 +1,14 @@
 """A block of trials: each cell's estimate, and its evidence against zero and against the truth."""
 
 import time
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from calib.designs.design import Design
-from calib.engine.fitting import Fits, fit_trials
+from calib.engine.fitting import Fits, fit_trials, kept_bytes
 from calib.engine.truth import Truth
 from calib.engine.workers import stop_if_asked
 from calib.problem import Problem
@@ -19,6 +20,8 @@ from calib.storage.provenance import provenance
 from calib.study import Job, Study
 from calib.trials import Trials
 from calib_kernels.arrays import Floats
+
+_EXAMPLE_BYTES = 4_000_000
 
 
 class Block(NamedTuple):
@@ -50,10 +53,25 @@ def estimate_scores(problem: Problem, design: Design, quantity: Quantity, fits: 
 
 def run_block(study: Study, job: Job, truths: list[Truth | None], trials: Trials, fits: Fits | None = None) -> Block:
     """Fit, unless that is done, then test. A cell without a truth has one of its own in each trial."""
-    started, is_timed, problem = time.perf_counter(), fits is None, study.problem_of(job)
-    fits = fits or fit_trials(problem, job_requests(study, job), trials)
+    started, problem, requests = time.perf_counter(), study.problem_of(job), job_requests(study, job)
+    # Scores per example are many, so they are tested while they are still in the cache.
+    has_examples = any(request.detail == "examples" for request in requests)
+    size = max(1, _EXAMPLE_BYTES // kept_bytes(problem, requests)) if has_examples else len(trials)
+    pieces = []
+    for piece in trials.pieces(size):
+        run = slice(piece.start - trials.start, piece.stop - trials.start)
+        own = fits.take(run) if fits else fit_trials(problem, requests, piece)
+        pieces.append(list(_test_cells(study, job, truths, piece, own)))
+    cells = {cell.id: _joined(columns) for cell, *columns in zip(job.cells, *pieces, strict=True)}
+    parquet = encode_block(
+        cells, range(trials.start, trials.stop), study.trials, len(study.alphas), provenance(study.text)
+    )
+    return Block(trials, parquet, None if fits else time.perf_counter() - started)
+
+
+def _test_cells(study: Study, job: Job, truths: list[Truth | None], trials: Trials, fits: Fits) -> Iterator[Columns]:
+    problem = study.problem_of(job)
     described: dict[tuple[object, ...], Columns] = {}
-    cells = {}
     for cell, truth in zip(job.cells, truths, strict=True):
         stop_if_asked()
         design = study.designs[cell.design]
@@ -68,12 +86,11 @@ def run_block(study: Study, job: Job, truths: list[Truth | None], trials: Trials
             _evidence(result, design, cell.quantity, truth.value if truth else columns["truth"][run], study.alphas)
             for run, result in design.apply(scores, problem.n, problem.metric, trials)
         ]
-        joined = runs[0] if len(runs) == 1 else {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
-        cells[cell.id] = columns | joined
-    parquet = encode_block(
-        cells, range(trials.start, trials.stop), study.trials, len(study.alphas), provenance(study.text)
-    )
-    return Block(trials, parquet, time.perf_counter() - started if is_timed else None)
+        yield columns | _joined(runs)
+
+
+def _joined(runs: list[Columns]) -> Columns:
+    return runs[0] if len(runs) == 1 else {name: np.concatenate([run[name] for run in runs]) for name in runs[0]}
 
 
 def _describe(scores: Scores, problem: Problem) -> Columns:

@@ -15,6 +15,7 @@ from calib.scores import Request, Scores
 from calib.sources.source import Sample
 from calib.trials import Trials
 from calib_kernels.arrays import Floats, Rows, Splits
+from calib_kernels.losses import split_means
 
 CHUNK_BYTES = 10_000_000  # smaller ones queue for the GIL; larger ones outgrow what `keep_freed_memory` keeps
 _SHORTCUT_SPLITS = 1_000_000
@@ -42,6 +43,9 @@ class Fits:
 
     def __getitem__(self, request: Request) -> Scores:
         return self.scores[_key(request)].first(request.splitter.n_splits)
+
+    def take(self, run: slice) -> Self:
+        return type(self)({key: scores.take(run) for key, scores in self.scores.items()})
 
     @classmethod
     def join(cls, batches: Sequence[Self]) -> Self:
@@ -96,26 +100,42 @@ def _fit_chunk(problem: Problem, work: dict[Splitter, list[Request]], trials: Tr
         stop_if_asked()
         splits = split_sample(splitter, sample, problem.seeds(trials, splitter, "splits"))
         predictions = problem.predict(trials, sample, splitter, splits)
-        per_split = score_splits(problem, sample, splits, predictions)
         for request in requests:
-            n_splits = request.splitter.n_splits
+            first = np.s_[:, : request.splitter.n_splits]
+            own = splits if request.splitter == splitter else part_of(splits, first)
             if request.detail == "fitted":
-                scores[request] = fitted_scores(
-                    problem, trials, sample, request.splitter, part_of(splits, np.s_[:, :n_splits])
-                )
-                continue
-            scores[_key(request)] = per_split.first(n_splits)
-            if request.detail == "examples":
-                wanted = [np.ascontiguousarray(one[:, :n_splits]) for one in predictions]
-                examples = example_scores(problem, sample, part_of(splits, np.s_[:, :n_splits]), wanted)
-                scores[_key(request)] = replace(scores[_key(request)], **examples)
+                scores[request] = fitted_scores(problem, trials, sample, request.splitter, own)
+            else:
+                predicted = predictions if own is splits else [one[first].copy() for one in predictions]
+                scores[_key(request)] = score_splits(problem, sample, own, predicted, request.detail == "examples")
     return Fits(scores)
 
 
-def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]) -> Scores:
-    (a, undefined), *other = (problem.metric.score(one, sample.data, splits) for one in predictions)
-    b, undefined_b = other[0] if other else (None, undefined)
-    return Scores(a, b, None if problem.metric.is_mean else undefined | undefined_b, *related_sizes(sample, splits))
+def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats], examples: bool) -> Scores:
+    """Each learner's score per split, and with `examples` what a test needs of each test row."""
+    metric, kept = problem.metric, predictions
+    if examples and metric.is_mean:
+        kept = [metric.row_losses(one, sample.data, splits) for one in predictions]
+        (a, *b), undefined = (split_means(one, splits.n_test) for one in kept), None
+    else:
+        (a, *b), flags = zip(*(metric.score(one, sample.data, splits) for one in predictions), strict=True)
+        undefined = None if metric.is_mean else flags[0] | flags[-1]
+    scores = Scores(a, b[0] if b else None, undefined, *related_sizes(sample, splits))
+    if not examples:
+        return scores
+
+    def of_test_rows(values: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(values[:, None], splits.test, axis=2)
+
+    return replace(
+        scores,
+        examples_a=np.ascontiguousarray(kept[0]),
+        examples_b=np.ascontiguousarray(kept[1]) if b else None,
+        labels=None if metric.is_mean else of_test_rows(sample.data.y),
+        rows=splits.test,
+        groups=None if sample.groups is None else of_test_rows(sample.groups),
+        n_test=splits.n_test,
+    )
 
 
 def related_sizes(sample: Sample, splits: Splits) -> tuple[Rows | None, Rows | None]:
@@ -123,22 +143,3 @@ def related_sizes(sample: Sample, splits: Splits) -> tuple[Rows | None, Rows | N
     if sample.groups is None:
         return splits.pool - splits.n_held if sample.has_copies else None, None
     return splits.pool - splits.n_held, np.broadcast_to(sample.groups.max(axis=1)[:, None] + 1, splits.n_held.shape)
-
-
-def example_scores(
-    problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats]
-) -> dict[str, np.ndarray]:
-    def of_test_rows(values: np.ndarray) -> np.ndarray:
-        return np.take_along_axis(values[:, None], splits.test, axis=2)
-
-    examples: dict[str, np.ndarray] = {"rows": splits.test, "n_test": splits.n_test}
-    for role, predicted in zip(("a", "b"), predictions, strict=False):
-        is_mean = problem.metric.is_mean
-        examples[f"examples_{role}"] = (
-            problem.metric.per_example(predicted, sample.data, splits) if is_mean else predicted
-        )
-    if not problem.metric.is_mean:
-        examples["labels"] = of_test_rows(sample.data.y)
-    if sample.groups is not None:
-        examples["groups"] = of_test_rows(sample.groups)
-    return examples

@@ -24,5 +24,7 @@ class Constant(Learner):
         if not data.n_classes:
             return predict_mean(data.y, splits)
         counts = count_classes(data.y, splits, data.n_classes)
-        answers = counts / counts.sum(2, keepdims=True) if probabilities else counts.argmax(2).astype(float)
-        return np.repeat(answers[:, :, None], splits.test.shape[2], axis=2)
+        if probabilities:
+            shares = counts / (splits.pool - splits.n_held[..., None])
+            return np.broadcast_to(shares[:, :, None], (*splits.test.shape, data.n_classes))
+        return np.repeat(counts.argmax(2, keepdims=True).astype(float), splits.test.shape[2], axis=2)

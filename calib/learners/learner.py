@@ -96,13 +96,15 @@ class Learner(Settings):
         """Fit on each split's training rows and predict its test rows.
 
         `seeds` has one seed per trial. The result has the shape of `splits.test` and holds responses or class codes;
-        with `probabilities` it has a last axis of `n_classes`. Padding entries are arbitrary. A model depends only on
-        its training rows, its trial's seed and its split's number: not on the test rows, nor on the rest of the batch.
+        with `probabilities` it has a last axis of `n_classes`, and may be a read-only view. Padding entries are
+        arbitrary. A model depends only on its training rows, its trial's seed and its split's number: not on the test
+        rows, nor on the rest of the batch.
         """
         if self.features:
             data = data._replace(X=np.take(data.X, self.features, axis=2))
         predictions = self._predict(data, splits, seeds, probabilities)
         if self.flip:
+            predictions = np.require(predictions, requirements="CW")
             flip_classes(with_width(predictions), splits.n_test, seeds, self.flip, data.n_classes)
         if self.prediction_noise:
             add_noise(predictions, splits.n_test, seeds, self.prediction_noise)

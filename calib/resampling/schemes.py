@@ -221,22 +221,11 @@ class NestedKFold(KFold):
         outer, inner = scores
         assert outer.rows is not None
         fold_numbers = np.broadcast_to((np.arange(self.repeats * self.k) % self.k)[:, None], outer.rows.shape)
-        given["folds"] = _by_row(outer, fold_numbers, (self.repeats, n))
+        given["folds"] = outer.by_row(fold_numbers.copy(), (self.repeats, n))
         for role in ("a", "b"):
-            given[role] = _by_row(outer, getattr(outer, f"examples_{role}"), (self.repeats, n))
-            given[f"inner_{role}"] = _by_row(inner, getattr(inner, f"examples_{role}"), (self.repeats, self.k, n))
+            given[role] = outer.by_row(getattr(outer, f"examples_{role}"), (self.repeats, n))
+            given[f"inner_{role}"] = inner.by_row(getattr(inner, f"examples_{role}"), (self.repeats, self.k, n))
         return given
-
-
-def _by_row(scores: Scores, values: np.ndarray | None, shape: tuple[int, ...]) -> np.ndarray | None:
-    """Put values at their rows' places, in one line of rows for each run of splits."""
-    if values is None or scores.rows is None:
-        return None
-    trials, n_splits, _ = scores.rows.shape
-    line = np.arange(trials * n_splits).reshape(trials, n_splits, 1) // (n_splits // math.prod(shape[:-1]))
-    placed = np.zeros(trials * math.prod(shape), values.dtype)
-    placed[scores.unpadded(scores.rows + line * shape[-1]).ravel()] = scores.unpadded(values).ravel()
-    return placed.reshape(trials, *shape)
 
 
 class HalvedKFold(KFold):

@@ -1,9 +1,10 @@
 """A user's own population: a function of a NumPy Generator and n."""
 
 import inspect
-from collections.abc import Callable, Iterator
-from functools import cached_property, partial
-from typing import Any, ClassVar, Literal, NamedTuple
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import numpy as np
 from pydantic import Field
@@ -15,6 +16,7 @@ from calib.trials import Trials
 from calib.user_code import fingerprint, function_name
 from calib_kernels.arrays import Datasets, Floats, Rows
 
+Gathered = TypeVar("Gathered")
 _PROBE_DATA_SETS = 20
 _PROBE_ROWS = 100_000  # fewer large data sets show the classes as well
 
@@ -48,14 +50,14 @@ class Custom(Source):
     def _first_draws(self) -> _Layout:
         seed, n = self.probe
         enough = max(2, min(_PROBE_DATA_SETS, _PROBE_ROWS // n))
-        draws, more = (self._each(self._call, Trials(seed, 0, count), n) for count in (enough, 1))
-        first, second, again = next(draws), next(draws), next(more)
+        draws, (again,) = (self._draws(Trials(seed, 0, count), n, _checked) for count in (enough, 1))
+        first, second = draws[:2]
         if not (np.array_equal(first.X, again.X) and np.array_equal(first.y, again.y)):
             raise InputError(
                 f"source: {self.title()} gave two different data sets for one seed; take all randomness from its "
                 "first argument, the Generator"
             )
-        seen = np.unique(np.concatenate([first.y, second.y, *(draw.y for draw in draws)]))
+        seen = np.unique(np.concatenate([draw.y for draw in draws]))
         is_fixed = np.array_equal(np.sort(first.X, 0), np.sort(second.X, 0)) and sorted(first.y) == sorted(second.y)
         return _Layout(first.X.shape[1], self._classes(seen, n), first.groups is not None, is_fixed)
 
@@ -83,12 +85,27 @@ class Custom(Source):
     def task(self) -> Task:
         return Task(self._first_draws.n_features, len(self._first_draws.classes))
 
-    def _each(self, work: Callable[[int, int], _Draw], trials: Trials, n: int) -> Iterator[_Draw]:
-        culprit = f"the source {self.title()}, at n = {n},"
-        for position, seed in enumerate(self.seeds(trials, n).tolist()):
-            with trials.blame(position, culprit, partial(work, seed, n)):
-                draw = work(seed, n)
-            yield draw
+    def _draws(self, trials: Trials, n: int, gather: Callable[[list[_Draw]], Gathered]) -> Gathered:
+        """`gather` checks all the draws at once, which costs far less than one by one. A failure names its trial."""
+        seeds, draws = self.seeds(trials, n).tolist(), []
+
+        def blame(position: int) -> AbstractContextManager[None]:
+            culprit = f"the source {self.title()}, at n = {n},"
+            return trials.blame(position, culprit, lambda: gather([self._call(seeds[position], n)]))
+
+        try:
+            for seed in seeds:
+                draws.append(self._call(seed, n))
+        except Exception:
+            with blame(len(draws)):
+                raise
+        try:
+            return gather(draws)
+        except (TypeError, ValueError):
+            for position, draw in enumerate(draws):
+                with blame(position):
+                    gather([draw])
+            raise
 
     def _call(self, seed: int, n: int) -> _Draw:
         rng = np.random.default_rng(seed)
@@ -100,35 +117,28 @@ class Custom(Source):
         if X.ndim != 2 or len(X) != n or y.shape != (n,) or not (groups is None or np.shape(groups) == (n,)):
             shapes = ", ".join(str(np.shape(part)) for part in answer)
             raise ValueError(f"it should return {n} rows of X, y and any groups, for any n; the shapes are {shapes}")
-        if not np.isfinite(X).all() or not (y.dtype.kind == "U" or (y.dtype.kind in "biuf" and np.isfinite(y).all())):
-            raise ValueError("X should be finite numbers, and y finite numbers or text, with none missing")
         # Splitters take the first rows or groups for a random sample, and a function may return them sorted.
         order = rng.permutation(n)
         return _Draw(
             X.take(order, axis=0), y[order], None if groups is None else shuffled_codes(rng, np.asarray(groups)[order])
         )
 
-    def _coded(self, seed: int, n: int) -> _Draw:
-        """A draw that looks like the first ones, with its classes as codes."""
-        draw, (n_features, classes, has_groups, _) = self._call(seed, n), self._first_draws
-        if draw.X.shape[1] != n_features:
-            raise ValueError(f"it returned {draw.X.shape[1]} features, and {n_features} before")
-        if (draw.groups is not None) != has_groups:
-            raise ValueError("it should return groups always or never")
-        if not len(classes):
-            return draw
-        codes = np.searchsorted(classes, draw.y).clip(max=len(classes) - 1)
-        if (is_new := classes[codes] != draw.y).any():
-            raise ValueError(
-                f"it returned the new class {draw.y[is_new][0]}; code classes 0, 1, ... and set n_classes, "
-                "or set kind = 'regression'"
-            )
-        return draw._replace(y=codes)
+    def _sample(self, draws: list[_Draw]) -> Sample:
+        """The draws, which must look like the first ones, with their classes as codes."""
+        n_features, classes, has_groups, _ = self._first_draws
+        for draw in draws:
+            if draw.X.shape[1] != n_features:
+                raise ValueError(f"it returned {draw.X.shape[1]} features, and {n_features} before")
+            if (draw.groups is not None) != has_groups:
+                raise ValueError("it should return groups always or never")
+        X, y, groups = zip(*draws, strict=True)
+        features, labels = _stacked(X), _stacked(y)
+        _check_values(features, labels)
+        data = Datasets(features, (_codes(labels, classes) if len(classes) else labels).astype(float), len(classes))
+        return Sample(data, _stacked(groups) if has_groups else None)
 
     def draw(self, trials: Trials, n: int) -> Sample:
-        X, y, groups = zip(*self._each(self._coded, trials, n), strict=True)
-        data = Datasets(np.array(X, order="C"), np.array(y, np.float64), self.task.n_classes)
-        return Sample(data, None if groups[0] is None else np.array(groups))
+        return self._draws(trials, n, self._sample)
 
     def notes(self) -> list[str]:
         notes, count = [], self.task.n_classes
@@ -159,6 +169,32 @@ class Custom(Source):
 
     def title(self) -> str:
         return function_name(self.function)
+
+
+def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
+    return np.array(arrays, order="C") if len(arrays) > 1 else np.ascontiguousarray(arrays[0])[None]
+
+
+def _check_values(X: Floats, y: np.ndarray) -> None:
+    if not np.isfinite(X).all() or not (y.dtype.kind == "U" or (y.dtype.kind in "biuf" and np.isfinite(y).all())):
+        raise ValueError("X should be finite numbers, and y finite numbers or text, with none missing")
+
+
+def _checked(draws: list[_Draw]) -> list[_Draw]:
+    for draw in draws:
+        _check_values(draw.X, draw.y)
+    return draws
+
+
+def _codes(y: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    are_codes = y.dtype.kind in "biu" and np.array_equal(classes, np.arange(len(classes)))
+    codes = y.astype(np.intp, copy=False) if are_codes else np.searchsorted(classes, y)
+    if (is_new := classes.take(codes, mode="clip") != y).any():
+        raise ValueError(
+            f"it returned the new class {y[is_new][0]}; code classes 0, 1, ... and set n_classes, "
+            "or set kind = 'regression'"
+        )
+    return codes
 
 
 def shuffled_codes(rng: np.random.Generator, labels: np.ndarray) -> Rows:

@@ -42,13 +42,19 @@ def predict_mean(y: Floats, splits: Splits) -> Floats:
 def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
     """The training rows of each class; shape (trials, splits, classes)."""
     counts = np.empty((len(y), splits.held.shape[1], n_classes))
+    codes, totals, left = np.empty(splits.pool, uint32), np.empty(n_classes, np.int32), np.empty(n_classes, np.int32)
     for trial in range(len(y)):
-        totals = np.zeros(n_classes)
+        for code in range(n_classes):
+            totals[code] = 0
         for row in range(splits.pool):
-            totals[uint32(y[trial, row])] += 1
+            codes[row] = np.int32(y[trial, row])
+        for row in range(splits.pool):
+            totals[codes[row]] += 1
         for split in range(counts.shape[1]):
             for code in range(n_classes):
-                counts[trial, split, code] = totals[code]
-            for position in range(splits.n_held[trial, split]):
-                counts[trial, split, uint32(y[trial, uint32(splits.held[trial, split, position])])] -= 1
+                left[code] = totals[code]
+            for position in range(uint64(splits.n_held[trial, split])):
+                left[codes[uint32(splits.held[trial, split, position])]] -= 1
+            for code in range(n_classes):
+                counts[trial, split, code] = left[code]
     return counts

@@ -59,28 +59,37 @@ def point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: 
     return losses
 
 
-@kernel
+@vector_kernel
 def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
-    """Each test row's loss, from probabilities with a last axis of classes; padding is 0."""
+    """Each test row's loss, from probabilities with a last axis of classes; padding is 0.
+
+    One line of probabilities may stand for all the rows of a split. Each label's loss is then worked out once.
+    """
     losses = np.zeros(test.shape)
-    n_classes = probabilities.shape[3]
+    n_classes, is_shared = probabilities.shape[3], probabilities.shape[2] < test.shape[2]
+    known = np.empty(n_classes)
     for trial in range(len(test)):
         for split in range(test.shape[1]):
+            for code in range(n_classes if is_shared else 0):
+                known[code] = -1.0
             for i in range(uint64(n_test[trial, split])):
-                label = uint32(y[trial, uint32(test[trial, split, i])])
-                value = 0.0
-                if loss == LOG:
-                    value = -math.log(min(max(probabilities[trial, split, i, label], _EPSILON), 1 - _EPSILON))
-                elif n_classes == 2:  # the Brier score then counts the positive class alone
-                    value = _point_loss(SQUARED, probabilities[trial, split, i, 1], label)
-                else:
-                    for code in range(uint64(n_classes)):
-                        value += _point_loss(SQUARED, probabilities[trial, split, i, code], code == label)
+                label, line = uint32(y[trial, uint32(test[trial, split, i])]), uint64(0) if is_shared else i
+                value = known[label] if is_shared else -1.0
+                if value < 0:
+                    if loss == LOG:
+                        value = -math.log(min(max(probabilities[trial, split, line, label], _EPSILON), 1 - _EPSILON))
+                    elif n_classes == 2:  # the Brier score then counts the positive class alone
+                        value = _point_loss(SQUARED, probabilities[trial, split, line, 1], label)
+                    else:
+                        value = 0.0
+                        for code in range(uint64(n_classes)):
+                            value += _point_loss(SQUARED, probabilities[trial, split, line, code], code == label)
+                    known[label] = value
                 losses[trial, split, i] = value
     return losses
 
 
-@kernel
+@vector_kernel
 def split_means(losses: Floats, n_test: Rows) -> Floats:
     """Each split's mean, summed in an order that the amount of padding cannot change."""
     means = np.empty(n_test.shape)

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from sklearn_metrics import SKLEARN, class_counts, random_labels, random_predictions
 
-from calib.errors import InputError
 from calib.metrics import METRICS
 from calib_kernels.arrays import Datasets, Splits
 
@@ -46,15 +45,18 @@ def test_a_score_does_not_depend_on_its_batch_or_padding(name, n_classes):
         assert METRICS[name].score(*alone)[0] == scores[trial, split]
 
 
-@pytest.mark.parametrize(("name", "n_classes"), CASES)
+@pytest.mark.parametrize(("name", "n_classes"), [case for case in CASES if METRICS[case[0]].is_mean])
 def test_per_example_values_average_to_the_score(name, n_classes):
     metric = METRICS[name]
     batch = ragged_batch(metric, n_classes)
-    if metric.is_mean:
-        np.testing.assert_allclose(metric.per_example(*batch).sum(-1) / batch[2].n_test, metric.score(*batch)[0])
-    else:
-        with pytest.raises(InputError, match="no score per example"):
-            metric.per_example(*batch)
+    np.testing.assert_allclose(metric.row_losses(*batch).sum(-1) / batch[2].n_test, metric.score(*batch)[0])
+
+
+@pytest.mark.parametrize(("name", "n_classes"), [case for case in CASES if METRICS[case[0]].needs_probabilities])
+def test_one_answer_for_a_whole_split_scores_as_its_copies_do(name, n_classes):
+    predictions, data, splits = ragged_batch(METRICS[name], n_classes)
+    view = np.broadcast_to(predictions[:, :, :1], predictions.shape)
+    np.testing.assert_array_equal(*(METRICS[name].score(one, data, splits)[0] for one in (view, view.copy())))
 
 
 def test_importing_the_metrics_leaves_numba_out():
