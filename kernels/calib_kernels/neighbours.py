@@ -1,4 +1,4 @@
-"""Exact nearest neighbours: a float32 matrix product rules most rows out, and plain float64 distances rank the rest.
+"""Exact nearest neighbours: a float32 matrix product bounds the distances, and float64 ones settle the close calls.
 
 The order is by `distance`, then by row, whichever way the candidates were found.
 """
@@ -20,6 +20,7 @@ Singles = NDArray[np.float32]
 # An integer minimum, which vectorises, then finds a bound and its row at once.
 _BLOCK = 512
 _SPENT = 0x7F800000  # infinity
+_UNKNOWN = -1.0
 
 
 class Screen(NamedTuple):
@@ -29,6 +30,7 @@ class Screen(NamedTuple):
     weights: Floats
     points: Singles  # the rows, centred, weighted and scaled into [-1, 1]
     norms: Singles  # their squared lengths, less all that rounding could add to a distance
+    slack: Singles  # each row's share of the most by which a distance can exceed its bound
     unit: float  # turns a distance in X into one between points
 
 
@@ -48,15 +50,16 @@ def make_screen(X: Floats, weights: Floats, pool: int) -> Screen:
         extent = max(extent, reach[column] * math.sqrt(weights[column]))
     for column in range(n_features):
         factors[column] = math.sqrt(weights[column]) / extent
-    points, norms = np.empty(X.shape, float32), np.empty(n_rows, float32)
+    points, norms, slack = np.empty(X.shape, float32), np.empty(n_rows, float32), np.empty(n_rows, float32)
     for row in range(n_rows):
         norm = 0.0
         for column in range(n_features):
             value = (X[row, column] - origin[column]) * factors[column]
             points[row, column] = value
             norm += value * value
-        norms[row] = norm * (1 - (n_features + 12) * 2.0**-23) - 1e-30
-    return Screen(X, weights, points, norms, 1 / (extent * extent))
+        rounding = norm * (n_features + 12) * 2.0**-23 + 1e-30
+        norms[row], slack[row] = norm - rounding, 2 * rounding
+    return Screen(X, weights, points, norms, slack, 1 / (extent * extent))
 
 
 @inline
@@ -78,6 +81,18 @@ def insert(rows: Rows, distances: Floats, count: int, row: int, apart: float) ->
         place -= 1
     rows[place], distances[place] = row, apart
     return min(count + 1, len(rows) - 1)
+
+
+@inline
+def _rank(X: Floats, weights: Floats, query: int, rows: Rows, distances: Floats, count: int, row: int) -> int:
+    """As `insert`, in a list whose distances are `_UNKNOWN` until they are compared."""
+    apart = distance(X, weights, query, row)
+    for place in range(count - 1, -1, -1):
+        if distances[place] == _UNKNOWN:
+            distances[place] = distance(X, weights, query, rows[place])
+        if distances[place] < apart:
+            break
+    return insert(rows, distances, count, row, apart)
 
 
 @inline
@@ -103,7 +118,7 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
 
     The rows rise, and are either the whole pool or none of the queries.
     """
-    X, weights, points, norms, unit = screen
+    X, weights, points, norms, slack, unit = screen
     found = np.empty((len(queries), depth), int32)
     rows, distances = np.empty(depth + 1, int32), np.empty(depth + 1)
     pool = len(among)
@@ -122,7 +137,7 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
         products = np.dot(asking, open_points.T, np.empty((len(asking), pool), float32))
         for slot in range(len(asking)):
             query, count = queries[first + slot], np.int64(0)
-            own = norms[query]
+            own, ceiling = norms[query], -math.inf  # no listed row is further than the ceiling
             for place in range(pool):
                 bits = float32(float32(-2) * products[slot, place] + open_norms[place] + own).view(int32)
                 keys[place] = max(bits, int32(0)) & -_BLOCK | places[place]
@@ -135,20 +150,23 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
                 for other in range(1, len(minima)):
                     block = other if minima[other] & -_BLOCK < minima[block] & -_BLOCK else block
                 key = minima[block]
+                is_further = int32(key & -_BLOCK).view(float32) > ceiling
                 # Rows whose bound is 0 come in order, so no later one beats a full list of exact copies.
-                bound = int32(key & -_BLOCK).view(float32)
-                last = distances[depth - 1] if count == depth else math.inf
-                if key >= _SPENT or bound > last * unit or last == 0:
+                if key >= _SPENT or (count == depth and (is_further or distances[depth - 1] == 0)):
                     break
                 place = block * _BLOCK + (key & (_BLOCK - 1))
                 row, keys[place] = among[place], _SPENT
-                count = insert(rows, distances, count, row, distance(X, weights, query, row))
+                if is_further:
+                    rows[count], distances[count], count = row, _UNKNOWN, count + 1
+                    ceiling = float(int32((key & -_BLOCK) + _BLOCK).view(float32)) + slack[query] + slack[row]
+                else:
+                    count = _rank(X, weights, query, rows, distances, count, row)
+                    ceiling = distances[count - 1] * unit
                 minima[block] = _least(keys, block)
             else:  # the bounds rule out too little
                 for place in range(pool):
                     if keys[place] < _SPENT:
-                        row = among[place]
-                        count = insert(rows, distances, count, row, distance(X, weights, query, row))
+                        count = _rank(X, weights, query, rows, distances, count, among[place])
             for place in range(depth):
                 found[first + slot, place] = rows[place] if place < count else -1
     return found
