@@ -10,12 +10,14 @@ from numpy.typing import NDArray
 
 from calib.cells import first_non_number, refuse_respelt, respellings, tidy
 from calib.errors import InputError, unknown
-from calib.tables import UNNAMED, find_name
+from calib.labels import find_name
+from calib.tables import UNNAMED
 
 TASKS = ("classification", "regression")
 MOST_LEVELS = 50  # of one text column; rarer values get no feature of their own
 MOST_CLASSES = 1000
 MOST_CELLS = 250_000_000  # 2 GB of float64
+_NO_LABEL = ["NA", "?", "N/A", "n/a", "#N/A", "NaN", "nan"]  # "None" and "-" are often classes
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +60,7 @@ def code_table(table: pa.Table, label: str, task: str | None = None) -> CodedTab
     notes: list[str] = []
     table = _labelled_rows(table, label, notes)
     refuse_respelt([table[label]])
-    y, classes = _code_label(table[label], label, task, notes)
+    y, classes = code_label(table[label], label, task, notes)
 
     features: list[tuple[str, NDArray[Any]]] = []
     said: dict[str, list[str]] = {}
@@ -84,15 +86,17 @@ def _check_cells(name: str, column: pa.ChunkedArray) -> None:
     if pa.types.is_floating(column.type) and (row := pc.index(pc.is_inf(column), True).as_py()) >= 0:
         stray = row, column[row].as_py()
     if stray:
-        raise InputError(
-            f"column {name!r} is numeric, but row {stray[0] + 1} has {stray[1]!r}; give a finite number or nothing"
-        )
+        raise _not_a_number(name, *stray)
+
+
+def _not_a_number(name: str, row: int, value: object) -> InputError:
+    return InputError(f"column {name!r} is numeric, but row {row + 1} has {value!r}; give a finite number or nothing")
 
 
 def _labelled_rows(table: pa.Table, label: str, notes: list[str]) -> pa.Table:
     missing = pc.is_null(table[label])
     if table[label].type == pa.string():
-        missing = pc.or_(missing, pc.is_in(table[label], pa.array(["NA", "?"])))  # as R and Weka write it
+        missing = pc.or_(missing, pc.is_in(table[label], pa.array(_NO_LABEL)))
     if count := pc.sum(missing).as_py():
         notes.append(f"Rows with no label were left out: {count:,} of {table.num_rows:,}.")
         return table.filter(pc.invert(missing))
@@ -105,9 +109,10 @@ def _levels(column: pa.ChunkedArray) -> tuple[pa.Array, NDArray[Any]]:
     return levels, pc.index_in(column, levels).to_numpy()
 
 
-def _code_label(
+def code_label(
     column: pa.ChunkedArray, label: str, task: str | None, notes: list[str]
 ) -> tuple[NDArray[np.float64], tuple[Any, ...]]:
+    """Each row's value and no classes; or its code, and the classes. What had to be assumed is added to `notes`."""
     levels, codes = _levels(column)
     count = len(levels)
     if count < 2:
@@ -150,11 +155,14 @@ def _code_feature(name: str, column: pa.ChunkedArray) -> tuple[list[tuple[str, N
     if column.type != pa.string():
         values = column.cast(pa.float64(), safe=False).to_numpy()
         if not column.null_count:
-            return [(name, values)], None
+            counts_rows = len(values) > 2 and (np.diff(values) == 1).all()
+            return [(name, values)], "Columns that count the rows were used as features" if counts_rows else None
         filled = np.where(np.isnan(values), np.nanmedian(values), values)
         return [(name, filled)], "Empty cells were filled once with the column's median, without the label"
 
-    if len(pc.unique(column)) > max(2, len(column) / 2):
+    if len(distinct := pc.unique(column)) > max(2, len(column) / 2):
+        if stray := first_non_number(pa.chunked_array([distinct])):  # numbers, and one word in many rows
+            raise _not_a_number(name, pc.index(column, stray[1]).as_py(), stray[1])
         return [], "Columns that identify rows were left out"
     remark = "Text was coded once as 0/1 features, without the label"
     if strays := respellings([column]):

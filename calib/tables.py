@@ -2,25 +2,29 @@
 
 import csv
 import io
-import re
 import unicodedata
-from collections.abc import Sequence
-from itertools import islice, takewhile
+from itertools import islice
 from os import PathLike
 from pathlib import Path
 from statistics import mode
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from calib.cells import MISSING, decimal_marks, tidy, with_types
-from calib.errors import InputError, unknown
+from calib.cells import decimal_marks, tidy, with_types
+from calib.errors import InputError
+from calib.table_edges import header_row, without_filler
 
 HEAD_ROWS = 60  # the header is looked for among these
 UNNAMED = "Unnamed: "  # the start of the name of a column without one, as in pandas
-_SUMMARY = re.compile(r"(grand )?total|sum|(mean|average|avg)( rank)?|median|std|sd|stdev", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?[.,]?\d[\d.,]*(e[-+]?\d+)?%?", re.IGNORECASE)
+
+
+class _Dialect(NamedTuple):
+    delimiter: str
+    quote: str = '"'
+    escape: str | None = None
 
 
 def read_table(path: str | PathLike[str]) -> pa.Table:
@@ -49,19 +53,6 @@ def read_table(path: str | PathLike[str]) -> pa.Table:
     return table
 
 
-def plain_name(name: str) -> str:
-    """A name without case, spaces, hyphens and underscores, which differ from one export to the next."""
-    return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name)).casefold()
-
-
-def find_name(wanted: str, names: Sequence[str], key: str) -> str:
-    """The one of `names` that the user means by `key` = `wanted`: itself, or else its only other spelling."""
-    matches = [wanted] if wanted in names else [name for name in names if plain_name(name) == plain_name(wanted)]
-    if len(matches) != 1:
-        raise unknown(key, wanted, map(repr, names))
-    return matches[0]
-
-
 def _read_parquet(content: bytes) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
@@ -84,8 +75,7 @@ def _decode(content: bytes) -> str:
         ) from None
 
 
-def _dialect(text: str) -> tuple[str, str, str | None]:
-    """The delimiter, the quote and the escape character."""
+def _dialect(text: str) -> _Dialect:
     import clevercsv
 
     sample = "".join(islice(io.StringIO(text[:200_000], newline=None), 25))
@@ -94,13 +84,12 @@ def _dialect(text: str) -> tuple[str, str, str | None]:
     except clevercsv.Error as error:
         raise InputError(f"this cannot be read as CSV: {error}") from None
     delimiter = (found and found.delimiter) or ","
-    return (
-        (delimiter, "'", "\\") if found and found.quotechar == "'" else (delimiter, '"', None)
-    )  # Weka's, or the usual
+    is_wekas = found and found.quotechar == "'"
+    return _Dialect(delimiter, "'", "\\") if is_wekas else _Dialect(delimiter)
 
 
 def _read_text(text: str) -> pa.Table:
-    delimiter, quote, escape = _dialect(text)
+    delimiter, quote, escape = dialect = _dialect(text)
     if f"{delimiter} {quote}" in text:  # PyArrow sees a quote only at the very start of a cell
         text = text.replace(f"{delimiter} {quote}", delimiter + quote)
 
@@ -111,7 +100,7 @@ def _read_text(text: str) -> pa.Table:
     if not head:
         raise InputError("the file is empty")
     rows = [row for row, _, _ in head]
-    top = _header_row(rows, [line for _, _, line in head])
+    top = header_row(rows, [line for _, _, line in head])
     names, start, line = head[top]
     if top + 1 == len(rows) and not text[start:].strip():
         return pa.table({})
@@ -122,7 +111,7 @@ def _read_text(text: str) -> pa.Table:
         names = ["", *names]  # R's write.table gives the row names no heading
 
     def parse(as_text: bool) -> list[pa.ChunkedArray]:
-        return _parse(text[start:].encode(), width, line, (delimiter, quote, escape), as_text)
+        return _parse(text[start:].encode(), width, line, dialect, as_text)
 
     columns = parse(as_text=False)
     # With commas in numbers, 1.234 may not be what it seemed, and the decimal mark is settled over all the columns.
@@ -133,7 +122,7 @@ def _read_text(text: str) -> pa.Table:
             f"the header has {len(names)} cells and the rows have {width}; name every column, and put quotes around "
             f"a cell that holds {delimiter!r}"
         )
-    return with_types(_without_filler(_named(columns[: len(names)], names[:width])), semicolons=delimiter == ";")
+    return with_types(without_filler(_named(columns[: len(names)], names[:width])), semicolons=delimiter == ";")
 
 
 def _is_remark(line: str, delimiter: str) -> bool:
@@ -141,38 +130,7 @@ def _is_remark(line: str, delimiter: str) -> bool:
     return not line.strip(f' \t"{delimiter}') or line.startswith(("```", "sep="))
 
 
-def _header_row(rows: list[list[str]], lines: list[int]) -> int:
-    """The row that names the columns. Titles are too short for it, or have a better row of names below them."""
-    width = max(map(len, rows))
-    used = [i for i in range(width) if 2 * sum(i < len(row) and row[i] != "" for row in rows[-20:]) > len(rows[-20:])]
-
-    def is_wordy(row: list[str]) -> bool:
-        return not any(_NUMBER.fullmatch(cell) or (cell and cell in MISSING) for cell in row)
-
-    def is_full(row: list[str]) -> bool:  # one column may be an index without a name
-        gaps = [i for i in used if i >= len(row) or not row[i]]
-        return gaps in ([], used[:1]) or (len(gaps) == 1 and len(used) > 2 and is_wordy(row))
-
-    def merit(n: int) -> tuple[int, bool]:
-        set_apart = rows[n][0].startswith("#") or lines[n + 1] > lines[n] + 1
-        return len(set(rows[n]) - {""}), not set_apart
-
-    full = [n for n, row in enumerate(rows) if is_full(row)] or [0]
-    wordy = list(takewhile(lambda n: is_wordy(rows[n]), full))
-    if 0 < len(wordy) <= 3 and len(wordy) < len(full):
-        return max(wordy, key=merit)
-    names = rows[full[0]]
-    numbers = [name for name in names if _NUMBER.fullmatch(name)]
-    if len(numbers) == len(names) and names != [str(i) for i in range(len(names))]:
-        raise InputError(
-            f"the first row holds only numbers ({', '.join(names[:3])}); add a header that names the columns"
-        )
-    return full[0]
-
-
-def _parse(
-    body: bytes, width: int, header_line: int, dialect: tuple[str, str, str | None], as_text: bool
-) -> list[pa.ChunkedArray]:
+def _parse(body: bytes, width: int, header_line: int, dialect: _Dialect, as_text: bool) -> list[pa.ChunkedArray]:
     delimiter, quote, escape = dialect
     ragged = []
 
@@ -221,19 +179,3 @@ def _named(columns: list[pa.ChunkedArray], names: list[str]) -> pa.Table:
         if name or column.null_count < len(column):
             named[name or f"{UNNAMED}{position}"] = column
     return pa.Table.from_arrays(list(named.values()), names=list(named))
-
-
-def _without_filler(table: pa.Table) -> pa.Table:
-    """Drop the empty rows, and the closing rows that a word such as Total or Mean marks as summaries."""
-    if table.num_columns and all(column.null_count for column in table.columns):
-        filled = pc.is_valid(table.column(0))
-        for column in table.columns[1:]:
-            filled = pc.or_(filled, pc.is_valid(column))
-        table = table.filter(filled)
-    while table.num_rows > 1:
-        column = next(column for column in table.columns if column[-1].is_valid)
-        word = column[-1]
-        if not (_SUMMARY.fullmatch(str(word).rstrip(":.")) and pc.sum(pc.equal(column, word)).as_py() == 1):
-            break
-        table = table.slice(0, table.num_rows - 1)
-    return table

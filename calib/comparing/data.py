@@ -8,7 +8,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from calib.bootstrap.predictions import _positive_label
-from calib.coding import _code_label
+from calib.coding import code_label
 from calib.errors import InputError
 from calib.metrics import Metric
 from calib.settings import Task
@@ -67,12 +67,12 @@ def _column(values: Any, key: str) -> pa.ChunkedArray:
 
 def read_labels(y: Any, kind: str | None) -> Labels:
     """Classes or a response, told apart as a study does for a table."""
-    return Labels(*_code_label(_column(y, "y"), "y", kind, notes=[]))
+    return Labels(*code_label(_column(y, "y"), "y", kind, notes=[]))
 
 
 def with_positive_last(labels: Labels, metric: Metric, pos_label: Any) -> Labels:
     """The metrics take class 1 as the positive one. Only F1 changes with that choice, so only F1 asks for it."""
-    if metric.name != "f1" or _positive_label(np.array(labels.classes), pos_label, metric) == labels.classes[1]:
+    if _positive_label(np.array(labels.classes), pos_label, metric) == labels.classes[1]:
         return labels
     return Labels(1 - labels.values, labels.classes[::-1])
 

@@ -2,23 +2,23 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 import calib
-from calib.errors import InputError, unknown
-from calib.metrics import METRICS
+from calib.errors import InputError
 from calib.score_files.designs import FILE_TESTS, Design, FileTest, file_test
 from calib.score_files.layouts import ScoreFile, recognise
 from calib.score_files.names import find_model, loss_words
 from calib.score_files.pairing import PairedScores, pair
+from calib.score_files.predictions import prediction_metric, score_predictions
 from calib.score_files.request import Request, flag
+from calib.score_files.summary_rows import note_on_last_row, refuse_unnumbered
 from calib.significance.multiple import PairResult, adjust, pairwise
 from calib.significance.ranks import FriedmanResult
 from calib.significance.result import TestResult
-from calib.tables import find_name, read_table
+from calib.tables import read_table
 
 _PASSED_ON = ("alternative", "null", "rope", "method", "n_resamples", "interval")
-_RIGHT_OR_WRONG = ("mcnemar", "two_proportions")
+_ALSO_IN_MODELS = {"loss", "cross entropy", "crossentropy", "nll"}  # hinge_loss and log_loss may be scored by accuracy
 
 
 @dataclass(frozen=True)
@@ -42,17 +42,19 @@ def apply_test(path: str | PathLike[str], request: Request) -> Outcome:
     models, baseline = _chosen_models(file, request)
     paired = pair(file, models, per_example)
     _check_unit(paired, request, test)
+    if test.unit == "split":
+        refuse_unnumbered(paired)
     design = test.design(paired, request)
 
-    notes: list[str] = []
+    notes = [] if per_example else note_on_last_row(paired)
     scores, options = design.scores, dict(design.options)
     options |= {key: value for key in _PASSED_ON if (value := getattr(request, key)) is not None}
     if "seed" in test.flags:
         options["rng"] = request.seed or 0
     metric: str | None
     if "y_true" in options:
-        metric, lower_is_better = _prediction_metric(request)
-        scores, options = _score_predictions(scores, options, metric, request)
+        metric, lower_is_better = prediction_metric(request)
+        scores, options = score_predictions(scores, options, metric, request)
     else:
         metric, lower_is_better = file.metric, _direction(file, models, request, notes)
         options["lower_is_better"] = lower_is_better
@@ -125,51 +127,8 @@ def _direction(file: ScoreFile, models: list[str], request: Request, notes: list
         marks = loss_words(file.metric)
     else:
         marks = set.intersection(*map(loss_words, models))
-        if marks == {"loss"}:  # hinge_loss and log_loss may as well be two models, scored by accuracy
+        if marks and marks <= _ALSO_IN_MODELS:
             raise InputError("the columns' names speak of a loss; give --lower-is-better or --higher-is-better")
     if marks:
         notes.append(f"Lower was taken as better, as the scores are named {min(marks)}; --higher-is-better overrules.")
     return bool(marks)
-
-
-def _prediction_metric(request: Request) -> tuple[str, bool]:
-    valid = [name for name, metric in METRICS.items() if metric.is_mean or "groups" in FILE_TESTS[request.test].flags]
-    name = request.metric
-    if request.test in _RIGHT_OR_WRONG:
-        valid, name = ["accuracy", "error"], name or "accuracy"
-    if name is None:
-        raise InputError(f"the file holds predictions; give --metric with one of: {', '.join(valid)}")
-    if name not in valid:
-        raise unknown(f"for {request.test}, --metric", name, valid)
-    lower_is_better = METRICS[name].lower_is_better
-    if request.lower_is_better not in (None, lower_is_better):
-        raise InputError(
-            f"--metric = {name!r} has its own direction; leave out --lower-is-better and --higher-is-better"
-        )
-    return name, lower_is_better
-
-
-def _score_predictions(
-    predictions: dict[str, Any], options: dict[str, Any], metric: str, request: Request
-) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The arguments of a test, given predictions and `options` with `y_true`."""
-    if request.test in _RIGHT_OR_WRONG:
-        return predictions, options
-    truth, positive = options["y_true"], None
-    if METRICS[metric].needs_probabilities or not METRICS[metric].for_classes:
-        numeric = [*predictions.values()] if METRICS[metric].for_classes else [*predictions.values(), truth]
-        if text := [values[0].item() for values in numeric if values.dtype.kind == "U"]:
-            raise InputError(f"--metric = {metric!r} needs numbers, and the file has classes such as {text[0]!r}")
-    if request.pos_label is not None:
-        classes = {str(label).removesuffix(".0"): label for label in sorted(set(truth.tolist()))}
-        positive = classes[find_name(request.pos_label, list(classes), "--pos-label")]
-    elif METRICS[metric].binary_only or METRICS[metric].needs_probabilities:
-        labels = set(truth.tolist())
-        if len(labels) <= 2 and not (labels <= {0, 1} or labels <= {-1, 1}):
-            raise InputError(f"{metric} needs the positive class; give --pos-label with one of: {sorted(labels)}")
-    if "groups" in FILE_TESTS[request.test].flags:
-        return predictions, options | {"metric": metric, "pos_label": positive}
-    from calib.bootstrap.predictions import row_losses
-
-    losses = row_losses(predictions, options.pop("y_true"), METRICS[metric], positive)
-    return dict(zip(predictions, losses, strict=True)), options | {"lower_is_better": METRICS[metric].lower_is_better}

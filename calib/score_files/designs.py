@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib.errors import InputError, unknown
+from calib.labels import find_name
 from calib.score_files.pairing import PairedScores
-from calib.score_files.request import Request
-from calib.tables import find_name
+from calib.score_files.request import Request, flag
 
 
 @dataclass(frozen=True)
@@ -37,17 +37,17 @@ def _sizes(paired: PairedScores, request: Request) -> dict[str, float]:
         if stored and stored[0].dtype.kind in "iuf":
             sizes[key] = float(stored[0].mean())
             if given is not None and not isclose(given, sizes[key], abs_tol=1):
-                raise InputError(
-                    f"--{key.replace('_', '-')} = {given:g}, but the file says {sizes[key]:g}; leave it out"
-                )
+                raise InputError(f"{flag(key)} = {given:g}, but the file says {sizes[key]:g}; leave it out")
         elif given is not None:
             sizes[key] = given
     return sizes
 
 
 def _trained_on(sizes: dict[str, float], otherwise: str) -> str:
-    rows = f"{sizes['n_train']:,.1f}".removesuffix(".0") + " rows" if "n_train" in sizes else otherwise
-    return f"learners trained on {rows}"
+    if (n_train := sizes.get("n_train")) is None:
+        return f"learners trained on {otherwise}"
+    rows = f"{100 * n_train:.3g}% of the" if n_train < 1 else f"{n_train:,.1f}".removesuffix(".0")
+    return f"learners trained on {rows} rows"
 
 
 def _per_repeat(paired: PairedScores) -> int | None:

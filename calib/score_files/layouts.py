@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 
 from calib.cells import first_non_number
 from calib.errors import InputError
+from calib.labels import find_name, plain_name
 from calib.score_files.columns import as_arrow, distinct, rows_where
 from calib.score_files.names import listed, words
 from calib.score_files.request import Request
 from calib.score_files.roles import column_roles, with_role
-from calib.tables import find_name, plain_name
 
 _SPLIT_COLUMN = re.compile(r"(?:split|fold)[\s_-]?(\d+)(?:[\s_-]test[\s_-](.+))?", re.IGNORECASE)
 _SCORE_NAMES = {"score", "value", "estimate", "prediction", "pred", "ypred"}
@@ -107,8 +107,12 @@ def _free_columns(table: pa.Table, roles: dict[str, str]) -> list[str]:
     free = [name for name in table.column_names if name not in roles]
     if truth is None or truth.type != pa.string():
         return [name for name in free if _holds_numbers(table[name])]
-    classes = pc.unique(truth)
-    return [name for name in free if _holds_numbers(table[name]) or pc.any(pc.is_in(table[name], classes)).as_py()]
+    classes = pc.utf8_lower(pc.unique(truth))  # a model that spells them in capitals must be refused, not overlooked
+    return [
+        name
+        for name in free
+        if _holds_numbers(table[name]) or pc.any(pc.is_in(pc.utf8_lower(pc.unique(table[name])), classes)).as_py()
+    ]
 
 
 def _no_scores(table: pa.Table) -> InputError:

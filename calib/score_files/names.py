@@ -4,23 +4,12 @@ import re
 from collections.abc import Mapping, Sequence
 
 from calib.errors import InputError, unknown
-from calib.tables import plain_name
+from calib.labels import plain_name
 
-_LOSSES = {
-    "error",
-    "err",
-    "loss",
-    "logloss",
-    "mse",
-    "rmse",
-    "mae",
-    "mape",
-    "brier",
-    "deviance",
-    "incorrect",
-    "false",
-    "time",
-}
+_LOSS = re.compile(
+    r"\b(errors?|err|loss|logloss|r?msl?e|mae|s?mape|mase|brier|deviance|cross ?entropy|nll|perplexity|ppl|wer|crps"
+    r"|misclassification|mmce|classif ce|incorrect|false|time)\b"
+)
 
 
 def words(name: str) -> set[str]:
@@ -30,10 +19,8 @@ def words(name: str) -> set[str]:
 
 def loss_words(name: str) -> set[str]:
     """The words that mark a name as that of a loss. scikit-learn's negated losses are not losses."""
-    found = words(name)
-    if found & {"neg", "negative", "d2"}:
-        return set()
-    return found & _LOSSES
+    spaced = re.sub(r"[\W_]+|(?<=[a-z])(?=[A-Z])", " ", name).casefold()
+    return set() if words(spaced) & {"neg", "negative", "d2"} else set(_LOSS.findall(spaced))
 
 
 def natural_order(value: object) -> list[object]:

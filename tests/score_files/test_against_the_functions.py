@@ -115,6 +115,9 @@ LAYOUTS = {
     ),
     "caret": (WIDE[["tree", "knn"]].assign(Resample=[f"Fold{i % 5}.Rep{i // 5}" for i in range(10)]), ""),
     "iterations": (LONG.rename(columns={"repeat": "iteration"}), ""),
+    "folds by another name": (WIDE.drop(columns="repeat").rename(columns={"fold": "Fold no."}), ""),
+    "losses in camel case": (LONG.assign(score=1 - LONG.score).rename(columns={"score": "testErrors"}), ""),
+    "mlr3's error": (LONG.assign(score=1 - LONG.score).rename(columns={"score": "classif.ce"}), ""),
     "long": (LONG, ""),
     "long with row numbers": (LONG.reset_index(), ""),
     "long with a key of its own": (LONG.rename(columns={"repeat": "outer"}), "--key outer --k 5"),
@@ -132,6 +135,16 @@ def test_two_repeats_in_every_layout(save, layout, saved):
     table, options = LAYOUTS[layout]
     record = calib_json(save(table, **saved), f"corrected_kfold_t {PAIR} {options}")
     assert_reports(record, statistic=2.050520, df=9, pvalue=0.070554)
+
+
+def test_a_column_that_counts_the_rows_is_no_model(save):
+    record = calib_json(save({"CV": range(1, 6), "tree": A, "knn": B}), "corrected_kfold_t --k 5")
+    assert_reports(record, a="tree", b="knn", statistic=1.835326)
+
+
+def test_a_last_row_of_means_is_pointed_out(save):
+    assert "last row" in calib_test(save({"a": [*A, np.mean(A)], "b": [*B, np.mean(B)]}), "kfold_t")
+    assert "last row" not in calib_test(save({"a": [*A, np.mean(A)], "b": [*B, 0.8]}), "kfold_t")
 
 
 def test_parquet(tmp_path):
@@ -194,7 +207,9 @@ def test_mcnemar(save, method, pvalue):
         for table in (
             {"a": a == 1, "b": b == 1},
             {"label": label, "a_correct": a, "b_correct": b},
+            {"class": label, "a_correct": a, "b_correct": b},
             {"label": label, "a": label ^ 1 ^ a, "b": label ^ 1 ^ b},
+            {"y_test": label, "a": label ^ 1 ^ a, "b": label ^ 1 ^ b},
         ):
             assert_reports(calib_json(save(table), f"mcnemar --method {method}"), pvalue=expected)
 
@@ -268,6 +283,7 @@ def test_the_verdict(save):
     text = calib_test(path, "corrected_t --n-train 400 --n-test 100")
     assert "'tree' leads 'knn' by 0.024 (95% interval -0.01231 to 0.06031); p = 0.14, not significant" in text
     assert "trained on 400 rows" in text
+    assert "trained on 80% of the rows" in calib_test(path, "corrected_t --n-train 0.8 --n-test 0.2")
     for test in ("resampled_t", "kfold_t"):
         assert f"{test} (uncorrected)" in calib_test(path, test)
 
@@ -315,6 +331,11 @@ REFUSALS = [
     ({"y_true": list("xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "permutation --metric f1", "give --pos-label"),
     ({"y_true": list("xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "holdout_z --metric mse", "needs numbers"),
     ({"y_true": list("Xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "mcnemar", "another spelling"),
+    ({"y_true": list("xy" * 5), "a": list("XY" * 5), "b": "x", "c": "y"}, "mcnemar", "'a' predicts 'X', 'Y'"),
+    ({"y_true": [0, 1] * 5, "a": [-1, 1] * 5, "b": 1}, "holdout_z --metric error", "'a' predicts -1, 1"),
+    ({"class": [0, 1] * 5, "a": [0, 1] * 5, "b": 1}, "mcnemar --a a --b b", "give --y-true class"),
+    ({"fold": [1, 2, 3, 4, "Moyenne"], "a": A, "b": B}, "kfold_t", "one row has 'Moyenne'"),
+    ({"": ["F1", "F2", "F3", "F4", None], "a": A, "b": B}, "kfold_t", "one row has ''"),
 ]
 
 

@@ -45,6 +45,7 @@ SAVED = {
     "group names": "What,,Values,\n" + CLEAN,
     "Excel's hint": "sep=;\n" + EUROPEAN,
     "totals": CLEAN + "Total,,0.715,16204.5\n",
+    "statistics": CLEAN + "Mean,2,0.36,5401.5\nStd. Dev.,1,0.68,8334.7\nMin,1,-0.125,3.25\nMax,3,0.84,15000.75\n",
     "a NUL after a text": CLEAN.replace("NA", "NA\0") + "\n" * 100,
     "no last line end": CLEAN.rstrip(),
 }

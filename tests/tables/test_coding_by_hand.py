@@ -41,6 +41,12 @@ def test_a_stray_spelling_joins_the_common_one():
     assert "stray spellings" in coded.notes[0]
 
 
+def test_row_numbers_with_a_name_and_words_for_no_label_are_pointed_out():
+    coded = code_table(pa.table({"Id": range(6), "y": ["a", "a", "None", "None", "N/A", "#N/A"]}), "y")
+    assert coded.classes == ("None", "a")
+    assert "count the rows were used as features: 'Id'" in coded.notes[1]
+
+
 def test_only_common_values_get_a_feature():
     towns = [f"t{i}" for i in range(200) for _ in range(5 if i >= 150 else 2)]
     coded = code_table(pa.table({"town": towns, "y": np.arange(len(towns)) % 2}), "y")
@@ -77,6 +83,7 @@ def test_the_task(values, task, n_classes):
         ({"x": [1, 2, 3], "y": ["a", "b", "c"]}, None, "3 different values in 3 rows"),
         ({"x": [1, np.inf], "y": [0, 1]}, None, "row 2 has inf"),
         ({"x": ["1", "2", "about 3", "4"], "y": [0, 1, 0, 1]}, None, "row 3 has 'about 3'"),
+        ({"x": [*"123456789", *["unknown"] * 5], "y": [0, 1] * 7}, None, "row 10 has 'unknown'"),
         ({"x": range(9), "y": ["yes", "no"] * 4 + ["Yes"]}, None, "another spelling of 'yes'"),
     ],
 )
