@@ -1,5 +1,7 @@
 """Linear least squares."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from pydantic import Field
 from scipy import linalg
@@ -8,9 +10,13 @@ from calib.errors import InputError
 from calib.learners.learner import Learner, with_width
 from calib.learners.refit import Fit, blank_predictions, fits
 from calib.settings import Task
-from calib_kernels.arrays import Datasets, Flags, Floats, Seeds, Splits
+from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
+from calib_kernels.cholesky import DEPENDENT
 from calib_kernels.class_scores import TIE
-from calib_kernels.least_squares import DEPENDENT, NARROW, predict_least_squares, predict_left_out
+from calib_kernels.jit import Kernel
+from calib_kernels.least_squares import NARROW, predict_least_squares
+from calib_kernels.least_squares_left_out import predict_left_out
+from calib_kernels.least_squares_wide import predict_wide
 from calib_kernels.line import predict_line
 
 
@@ -46,9 +52,10 @@ class LeastSquares(Learner):
         n_features = data.X.shape[2]
         if n_features == 1 and not data.n_classes:
             return predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge)
-        predictions, unsolved = blank_predictions(data, splits, probabilities), None
-        if n_features <= max(NARROW, splits.pool):
-            unsolved = self._by_normal_equations(data, splits, probabilities, with_width(predictions))
+        predictions, unsolved = blank_predictions(data, splits, probabilities), np.ones(splits.n_test.shape, bool)
+        for solver in _solvers(n_features, splits, probabilities):
+            if unsolved.any():
+                solver(data, splits, self.ridge, probabilities or not data.n_classes, with_width(predictions), unsolved)
         for fit in fits(data, splits, predictions, unsolved):
             scores = _scores(fit, data.n_classes, self.ridge)
             if data.n_classes and not probabilities:
@@ -56,19 +63,16 @@ class LeastSquares(Learner):
             fit.out[:] = scores.reshape(fit.out.shape)
         return predictions
 
-    def _by_normal_equations(self, data: Datasets, splits: Splits, probabilities: bool, out: Floats) -> Flags:
-        """Fill `out` where the kernels can, and return the splits where they cannot."""
-        raw = probabilities or not data.n_classes
-        # The pool's fit has seen the held row, whose trace in a score could break the ties that AUC counts.
-        if probabilities or splits.test is not splits.held or splits.test.shape[2] > 1:
-            return predict_least_squares(data, splits, self.ridge, raw, out)
-        unsolved = predict_left_out(data, splits, self.ridge, raw, out)
-        if unsolved.any():
-            refitted = np.zeros_like(out)
-            still_unsolved = predict_least_squares(data, splits, self.ridge, raw, refitted)
-            out[unsolved] = refitted[unsolved]
-            unsolved &= still_unsolved
-        return unsolved
+
+def _solvers(n_features: int, splits: Splits, probabilities: bool) -> Iterator[Kernel]:
+    """The kernels that may suit some split, the fastest first. What they all leave is fitted afresh."""
+    # The pool's fit has seen the held row, whose trace in a score could break the ties that AUC counts.
+    if n_features < splits.pool and not probabilities and splits.n_test[:, 0].min() == 1:
+        yield predict_left_out
+    if n_features <= max(NARROW, splits.pool):
+        yield predict_least_squares
+    if n_features > NARROW:
+        yield predict_wide
 
 
 def _scores(fit: Fit, n_classes: int, ridge: float) -> Floats:
@@ -83,15 +87,8 @@ def _scores(fit: Fit, n_classes: int, ridge: float) -> Floats:
 def _slopes(X: Floats, targets: Floats, ridge: float) -> Floats:
     """The shortest best slopes for centred data."""
     n_rows, n_features = X.shape
-    if n_features >= n_rows:
-        # The normal equations of the rows. The constant undoes what centring did to their rank, and moves no slope.
-        gram = X @ X.T
-        gram += gram.trace() / n_rows**2 + ridge * np.eye(n_rows)
-        factor, failed = linalg.lapack.dpotrf(gram)
-        if not failed and linalg.lapack.dpocon(factor, np.abs(gram).sum(0).max())[0] > 1e-9:
-            return X.T @ linalg.lapack.dpotrs(factor, targets)[0]
-        if not ridge:
-            return linalg.lstsq(X, targets, cond=1e-12, check_finite=False)[0]
+    if n_features >= n_rows and not ridge:
+        return linalg.lstsq(X, targets, cond=1e-12, check_finite=False)[0]
     # A rotation changes no fit, and leaves no more rows than columns.
     X, targets = np.hsplit(np.linalg.qr(np.hstack([X, targets]), mode="r"), [n_features])
     # The rank is judged on columns of equal length, so that their units do not matter.

@@ -3,9 +3,10 @@
 import math
 
 import numpy as np
+from numpy import uint32
 
 from calib_kernels.arrays import Floats, Rows
-from calib_kernels.jit import kernel
+from calib_kernels.jit import inline, kernel
 
 # Scores this close are equal. Otherwise rounding, which the held rows take part in, would settle an exact tie.
 TIE = 1e-9
@@ -21,23 +22,47 @@ def present_classes(counts: Floats) -> Rows:
     return classes[:n_present]
 
 
+@inline
+def decay(x: float) -> float:
+    """exp(-x) for x >= 0, to 12 digits or 1e-300. Unlike the library's, it vectorises."""
+    x = x if x < 700.0 else 700.0
+    shifted = (2.0**52 + 1023) - x * (1 / math.log(2))  # rounds, and leaves the exponent of 2**-k in the low bits
+    r = ((2.0**52 + 1023) - shifted) * math.log(2) - x
+    r2 = r * r
+    low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
+    middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
+    high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800)
+    r4 = r2 * r2
+    return (low + r4 * (middle + r4 * high)) * np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)
+
+
 @kernel
 def store_classes(scores: Floats, classes: Rows, probabilities: bool, out: Floats) -> None:
     """From `scores` (classes, rows), put each row's best class in `out[:, 0]` or its softmax in `out[:, classes]`.
 
-    Equal scores go to the lowest class.
+    Equal scores go to the lowest class. The inner loops run along the rows, so that they vectorise.
     """
-    for row in range(scores.shape[1]):
-        best, top = 0, scores[0, row]
-        for slot in range(1, len(classes)):
-            better = scores[slot, row] > top + TIE
-            best, top = slot if better else best, scores[slot, row] if better else top
-        if not probabilities:
-            out[row, 0] = classes[best]
-            continue
-        total = 0.0
-        for slot in range(len(classes)):
-            out[row, classes[slot]] = math.exp(scores[slot, row] - top)
-            total += out[row, classes[slot]]
-        for code in classes:
-            out[row, code] /= total
+    n_classes, n_rows = len(classes), scores.shape[1]
+    room = np.empty((3 + n_classes * probabilities, n_rows))
+    top, best, total = 0, 1, 2  # lines of the room; each class's share follows them
+    for row in range(n_rows):
+        room[top, row], room[best, row], room[total, row] = scores[0, row], classes[0], 0.0
+    for slot in range(1, n_classes):
+        code = float(classes[slot])
+        for row in range(n_rows):
+            score, highest, chosen = scores[slot, row], room[top, row], room[best, row]
+            room[top, row], room[best, row] = (score, code) if score > highest + TIE else (highest, chosen)
+    if not probabilities:
+        for row in range(n_rows):
+            out[row, 0] = room[best, row]
+        return
+    for slot in range(n_classes):
+        for row in range(n_rows):
+            root = decay((room[top, row] - scores[slot, row]) / 2)  # squared, it underflows where `exp` does
+            room[3 + slot, row] = root * root
+            room[total, row] += root * root
+    for slot in range(n_classes):
+        for row in range(n_rows):
+            room[3 + slot, row] /= room[total, row]
+        for row in range(n_rows):
+            out[row, uint32(classes[slot])] = room[3 + slot, row]

@@ -80,7 +80,7 @@ def assert_least_squares_matches(case, ridge):
 @pytest.mark.parametrize("path", ["normal equations", "line", "afresh"])
 def test_least_squares_is_linear_regression_or_ridge(quirk, ridge, path, monkeypatch):
     if path == "afresh":
-        monkeypatch.setattr(least_squares, "predict_least_squares", lambda *_: None)
+        monkeypatch.setattr(least_squares, "_solvers", lambda *_: [])
     for case in cases(quirk, (0,), n_features=1) if path == "line" else cases(quirk, (0, 2, 4)):
         assert_least_squares_matches(case, ridge)
 
@@ -90,6 +90,21 @@ def test_least_squares_is_linear_regression_or_ridge(quirk, ridge, path, monkeyp
 @pytest.mark.parametrize(("n", "n_features"), [(40, 90), (70, 40), (1500, 5)])
 def test_least_squares_on_wide_and_long_data(n, n_features, quirk, ridge):
     assert_least_squares_matches(make_case(n, 0, quirk, n=n, n_features=n_features, trials=1), ridge)
+
+
+@every_quirk
+@pytest.mark.parametrize("ridge", [0.0, 2.0])
+def test_least_squares_with_more_features_than_rows(quirk, ridge):
+    for case in cases(quirk, (0, 2, 7), n=24, n_features=210):
+        assert_least_squares_matches(case, ridge)
+
+
+@pytest.mark.parametrize("n_classes", [0, 7])
+def test_copies_among_wide_rows_need_no_fresh_fit(n_classes, monkeypatch):
+    case = make_case(5, n_classes, n=30, n_features=50)
+    case.data.X[:, 20:], case.data.y[:, 20:] = case.data.X[:, :10], case.data.y[:, :10]
+    monkeypatch.delattr(least_squares, "_scores")
+    assert_least_squares_matches(case, 0.0)
 
 
 @pytest.mark.parametrize("gap", [1e-2, 1e-3, 1e-4, 1e-5])

@@ -1,29 +1,40 @@
+"""Least squares' leave-one-out from leverages, against a fresh fit for each split."""
+
 import numpy as np
 import pytest
 
-from calib.learners import make_learner
+from calib.learners import least_squares
 from calib.resampling.partitions import Folds
+from calib.resampling.related import split_sample
+from calib.sources.source import Sample
 from calib.trials import Trials
 from calib_kernels.arrays import Datasets
 
 
-@pytest.mark.parametrize("quirk", ["none", "collinear", "lone value", "far response"])
+@pytest.mark.parametrize("quirk", ["none", "copies", "unlike relatives", "collinear", "lone value", "far response"])
 @pytest.mark.parametrize("n_classes", [0, 2, 7])
 @pytest.mark.parametrize("ridge", [0.0, 3.0])
-def test_leverages_give_what_refitting_gives(quirk, n_classes, ridge):
+def test_leverages_give_what_refitting_gives(quirk, n_classes, ridge, monkeypatch):
     rng = np.random.default_rng(n_classes)
-    X = 100 + rng.standard_normal((3, 25, 4))
-    y = rng.integers(0, n_classes, (3, 25)).astype(float) if n_classes else X.sum(axis=2) + rng.standard_normal((3, 25))
+    X = 100 + rng.standard_normal((3, 40, 4))
+    y = rng.integers(0, n_classes, (3, 40)).astype(float) if n_classes else X.sum(axis=2) + rng.standard_normal((3, 40))
+    origins = rng.integers(0, 40, (3, 40), np.int32)
+    if quirk == "copies":
+        X, y = np.take_along_axis(X, origins[..., None], 1), np.take_along_axis(y, origins, 1)
     if quirk == "collinear":
         X[1, :, 0] = 2 * X[1, :, 1]
     if quirk == "lone value":
         X[1, 1:, 0] = 5
     if quirk == "far response" and not n_classes:
         y[1, 7] = 1e12
-    data, seeds = Datasets(X, y, n_classes), Trials(0, 0, 3).seeds()
-    splits, learner = (
-        Folds(n=25, parts=25).draw(seeds, None),
-        make_learner({"learner": "least_squares", "ridge": ridge}, "a."),
-    )
-    refitted = learner.predict(data, splits._replace(held=splits.held.copy()), seeds)
-    assert learner.predict(data, splits, seeds) == pytest.approx(refitted, rel=1e-9)
+    sample = Sample(Datasets(X, y, n_classes), origins=origins, has_copies=quirk in ("copies", "unlike relatives"))
+    seeds = Trials(0, 0, 3).seeds()
+    case = sample.data, split_sample(Folds(n=40, parts=40), sample, seeds), seeds
+    learner = least_squares.LeastSquares(ridge=ridge)
+    with monkeypatch.context() as patch:
+        if quirk in ("none", "copies"):  # the leverages alone must do
+            patch.setattr(least_squares, "predict_least_squares", None)
+            patch.delattr(least_squares, "_scores")
+        predicted = learner.predict(*case)
+    monkeypatch.setattr(least_squares, "_solvers", lambda *_: [])
+    assert predicted == pytest.approx(learner.predict(*case), rel=1e-9)

@@ -1,0 +1,103 @@
+"""Cholesky's factor with pivots, which finds the rank of a system while it solves it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy import uint32, uint64
+
+from calib_kernels.arrays import Floats, Rows
+from calib_kernels.jit import kernel, vector_kernel
+
+# The share of a column's sum of squares that the other columns leave unexplained. Below the first it is rounding, and
+# the column is a combination of the others. Between the two the normal equations would lose too many digits.
+DEPENDENT = 1e-13
+_INDEPENDENT = 1e-8
+IN_DOUBT = -1
+
+
+class Factor(NamedTuple):
+    lower: Floats  # row `i` belongs to column `order[i]`; the diagonal holds its inverses
+    order: Rows
+    left: Floats  # what is still unexplained of each column
+
+
+@kernel
+def blank_factor(width: int) -> Factor:
+    return Factor(np.empty((width, width)), np.empty(width, np.int32), np.empty(width))
+
+
+@vector_kernel
+def decompose(gram: Floats, scale: Floats, ridge: float, n_free: int, factor: Factor) -> int:
+    """Factor the lower triangle of `gram`, the least explained column first, and return its rank or `IN_DOUBT`.
+
+    The first `n_free` columns keep their places, and the others get the `ridge`. The diagonal of `scale` holds the
+    sums of squares that the rounding errors in `gram` are relative to.
+    """
+    lower, order, left = factor
+    width = len(order)
+    for i in range(width):
+        order[i], left[i] = i, gram[i, i] + (ridge if i >= n_free else 0.0)
+    for step in range(uint64(width)):
+        best, share = step, 0.0 if step >= n_free else math.inf
+        for i in range(step, uint64(width)):
+            size = scale[uint32(order[i]), uint32(order[i])] + ridge
+            if left[i] > share * size and size > 0:
+                best, share = i, left[i] / size
+        if share < _INDEPENDENT:
+            return np.int64(step) if share < DEPENDENT else IN_DOUBT
+        order[step], order[best], left[step], left[best] = order[best], order[step], left[best], left[step]
+        for k in range(step):
+            lower[step, k], lower[best, k] = lower[best, k], lower[step, k]
+        inverse = lower[step, step] = 1 / math.sqrt(left[step])
+        for i in range(step + uint64(1), uint64(width)):
+            value = gram[uint32(max(order[step], order[i])), uint32(min(order[step], order[i]))]
+            for k in range(step):
+                value -= lower[i, k] * lower[step, k]
+            lower[i, step] = value = value * inverse
+            left[i] -= value * value
+    return width
+
+
+@vector_kernel
+def forward(lower: Floats, rank: int, values: Floats) -> None:
+    """Solve with the factor in place; `values` is (columns in the factor's order, systems).
+
+    Past the rank, what remains is the part of each value that the independent columns do not explain.
+    """
+    for i in range(len(lower)):
+        if values.shape[1] == 1:
+            value = values[i, 0]
+            for k in range(min(i, rank)):
+                value -= lower[i, k] * values[k, 0]
+            values[i, 0] = value
+        else:
+            for k in range(min(i, rank)):
+                weight = lower[i, k]
+                for system in range(values.shape[1]):
+                    values[i, system] -= weight * values[k, system]
+        for system in range(values.shape[1] if i < rank else 0):
+            values[i, system] *= lower[i, i]
+
+
+@vector_kernel
+def backward(factor: Factor, rank: int, values: Floats, out: Floats) -> None:
+    """Solve with the transposed factor into `out` (systems, columns); 0 in dependent columns. Overwrites `values`."""
+    lower, order, _ = factor
+    for step in range(len(order)):
+        i = uint64(len(order) - 1 - step)
+        for system in range(values.shape[1]):
+            values[i, system] = values[i, system] * lower[i, i] if i < rank else 0.0
+        for system in range(values.shape[1]):
+            out[system, uint32(order[i])] = values[i, system]
+        if i >= rank:
+            continue
+        if values.shape[1] == 1:
+            solved = values[i, 0]
+            for k in range(i):
+                values[k, 0] -= solved * lower[i, k]
+        else:
+            for k in range(i):
+                weight = lower[i, k]
+                for system in range(values.shape[1]):
+                    values[k, system] -= weight * values[i, system]
