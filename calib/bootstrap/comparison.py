@@ -8,15 +8,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calib.bootstrap.function_scorer import FunctionScorer, MetricFunction
+from calib.bootstrap.metric_scorers import AucScorer, F1Scorer, MeanScorer
 from calib.bootstrap.predictions import Array, Learners, class_codes, class_scores, row_losses
-from calib.bootstrap.scorers import AucScorer, F1Scorer, FunctionScorer, MeanScorer, MetricFunction, Scorer
+from calib.bootstrap.scorer import Scorer
 from calib.errors import InputError, unknown
 from calib.metrics import METRICS, Metric
 from calib.significance.differences import as_scores, check_finite, check_same_shape, differences
 from calib.significance.result import ROUNDING
 from calib.significance.right_or_wrong import as_labels
-from calib_kernels.arrays import Floats
-from calib_kernels.copies import merge_copies
+from calib_kernels.arrays import Floats, Rows
+from calib_kernels.units import merged_units
 
 MOST_EXAMPLES = 10**9  # weights are 32-bit, and a tally can count each example twice
 
@@ -33,33 +35,48 @@ class Comparison:
     make_scorer: Callable[..., Scorer]
     least_copies: int | None  # equal rows are merged from this many on; a binomial draw costs as much as that many rows
     rounding: Floats | None = None  # (members,), where the scores per example tell it
+    n_classes: int = 0  # where each is tallied
 
     @property
     def calls_python(self) -> bool:
         return self.least_copies is None
 
-    def scorer(self, member: int) -> Scorer:
-        """One test set, with its rows gathered into units."""
-        models, labels = self.models[member], None if self.labels is None else self.labels[member]
+    @property
+    def width(self) -> int:
+        """About how many numbers a scorer holds for each member."""
+        return self.models.shape[1] * max(self.models.shape[2], self.n_classes)
+
+    def scorer(self, run: slice) -> Scorer:
+        """Some of the test sets, with their rows gathered into units."""
+        models, labels = self.models[run], None if self.labels is None else self.labels[run]
+        members, _, n = models.shape[:3]
         groups = None
         if self.groups is not None:
-            names = np.unique(self.groups[member])  # `return_inverse` would take several times the memory
-            if len(names) < 2:
-                raise InputError(f"groups holds {names.tolist()[0]!r} alone; resampling needs 2 or more groups")
-            groups = np.searchsorted(names, self.groups[member]).astype(np.int32)
-            copies = np.ones(len(names), np.int32)
-        elif self.least_copies is None:
-            copies = np.ones(models.shape[1], np.int32)
+            groups, copies = _numbered(self.groups[run])
+        elif self.least_copies is None or n < self.least_copies:
+            copies = np.ones((members, n), np.int32)
         else:
-            table = models if labels is None else np.vstack([models, labels])
-            rows, copies = merge_copies(np.asarray(table, np.float64).view(np.uint64), self.least_copies)
-            if len(rows) < models.shape[1]:
-                models, labels = models.take(rows, axis=1), None if labels is None else labels[rows]
-        return self.make_scorer(models, labels, groups, copies, self.signs)
+            table = models if labels is None else np.hstack([models, labels[:, None]])
+            rows, copies = merged_units(np.asarray(table, np.float64).view(np.uint64), self.least_copies)
+            if (copies[:, 0] > 1).any():
+                models = np.ascontiguousarray(np.take_along_axis(models, rows[:, None], axis=2))
+                labels = None if labels is None else np.take_along_axis(labels, rows, axis=1)
+        return self.make_scorer(models, labels, groups, np.ascontiguousarray(copies), n, self.signs)
 
-    def tolerance(self, member: int, scorer: Scorer) -> float:
+    def tolerance(self, run: slice, scorer: Scorer) -> Floats:
         """Advantages that are this close count as tied."""
-        return ROUNDING * np.abs(scorer.observed).max() if self.rounding is None else self.rounding[member]
+        return ROUNDING * np.abs(scorer.observed).max(axis=(1, 2)) if self.rounding is None else self.rounding[run]
+
+
+def _numbered(groups: Array) -> tuple[Rows, Rows]:
+    """Each row's unit, and the units' copies."""
+    units, counts = np.empty(groups.shape, np.int32), np.empty((len(groups), 1), np.int32)
+    for member, own in enumerate(groups):
+        names = np.unique(own)  # `return_inverse` would take several times the memory
+        if len(names) < 2:
+            raise InputError(f"groups holds {names.tolist()[0]!r} alone; resampling needs 2 or more groups")
+        units[member], counts[member] = names.searchsorted(own), len(names)
+    return units, (np.arange(counts.max()) < counts).astype(np.int32)
 
 
 def _per_member(values: Array, batch: tuple[int, ...], n: int, key: str) -> Array:
@@ -155,6 +172,7 @@ def comparison(
     lower_is_better = known.lower_is_better if known else lower_is_better
     scorer: Callable[..., Scorer]
     labels: Array | None
+    n_classes = 0
     if known is None:
         assert callable(metric)
         models, labels = list(learners.values()), y
@@ -169,7 +187,7 @@ def comparison(
         scorer, least_copies = AucScorer, 32
     else:
         models, labels, n_classes = class_codes(learners, y, known, pos_label)
-        scorer, least_copies = partial(F1Scorer, n_classes=n_classes, macro=not known.binary_only), 16
+        scorer, least_copies = partial(F1Scorer, classes=range(known.binary_only, n_classes)), 16
 
     batch, n = y.shape[: y.ndim - 1 - seeds], y.shape[-1]
     members = _checked_groups(groups, batch, n)
@@ -177,4 +195,6 @@ def comparison(
     stacked = np.stack(models, axis=len(batch)).reshape(-1, n_models, *models[0].shape[y.ndim - 1 :])
     signs = (1.0,) if b is None else (-1.0, 1.0) if lower_is_better else (1.0, -1.0)
     labels = None if labels is None else np.array(labels).reshape(-1, n)
-    return Comparison(batch, np.ascontiguousarray(stacked), labels, members, signs, scorer, least_copies)
+    return Comparison(
+        batch, np.ascontiguousarray(stacked), labels, members, signs, scorer, least_copies, None, n_classes
+    )

@@ -6,17 +6,11 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from calib.bootstrap.comparison import comparison
+from calib.bootstrap.function_scorer import MetricFunction
 from calib.bootstrap.resampling import Draws, Resampler
 from calib.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult, refuse_nonzero
-from calib.bootstrap.scorers import MetricFunction
 from calib.errors import InputError, unknown
-from calib.significance.result import StandardErrorResult
-
-
-def _check_hypothesis(alternative: str, null: ArrayLike) -> None:
-    """Every result checks these two. A throwaway one does it before the resampling, which can be long."""
-    numbers = dict.fromkeys(["estimate", "mean_difference", "degenerate", "standard_error", "rounding"], 0)
-    StandardErrorResult(**numbers, alternative=alternative, null=null)
+from calib.significance.result import checked_hypothesis
 
 
 def _fields(draws: Draws) -> dict[str, Any]:
@@ -24,7 +18,7 @@ def _fields(draws: Draws) -> dict[str, Any]:
         "estimate": draws.estimate,
         "mean_difference": draws.estimate,
         "degenerate": draws.degenerate,
-        "replicates": draws.replicates,
+        "advantages": draws.advantages,
         "rounding": draws.rounding,
     }
 
@@ -91,7 +85,7 @@ def paired_bootstrap(
     """
     if interval not in INTERVALS:
         raise unknown("interval", interval, INTERVALS)
-    _check_hypothesis(alternative, null)
+    checked_hypothesis(alternative, null)  # before the resampling, which can be long
     compared = comparison(a, b, y_true, metric, pos_label, groups, seeds, lower_is_better)
     return _bootstrap(Resampler(compared, n_resamples, rng, workers), interval, alternative=alternative, null=null)
 
@@ -125,7 +119,7 @@ def permutation(
     """
     if b is None:
         raise InputError("b is missing; a permutation test needs two learners, and paired_bootstrap takes one")
-    _check_hypothesis(alternative, null)
+    checked_hypothesis(alternative, null)  # before the resampling, which can be long
     refuse_nonzero(null)
     compared = comparison(a, b, y_true, metric, pos_label, groups, False, lower_is_better)
     resampler = Resampler(compared, n_resamples, rng, workers)

@@ -9,15 +9,17 @@ from typing import Any
 import numpy as np
 
 from calib.bootstrap.comparison import Comparison
-from calib.bootstrap.scorers import CHUNK, MeanScorer, Scorer
+from calib.bootstrap.scorer import CHUNK, Scorer, mean_over_seeds
 from calib.errors import InputError
 from calib.significance.differences import check_count
 from calib.significance.result import Batch
-from calib_kernels.arrays import Floats, Rows, Seeds
+from calib_kernels.arrays import Floats, Seeds
 from calib_kernels.streams import child_seeds
-from calib_kernels.weights import draw_counts, draw_swaps
+from calib_kernels.units import scaled_moments
+from calib_kernels.weights import draw_counts
 
 MOST_REPLICATES = 250_000_000  # over the whole batch: 2 GB
+_RUN = 2**12  # scores of the members that are resampled together
 _WORTH_THREADS = 2**23  # weights in all, some milliseconds of work
 _MOST_WEIGHTS = 2**25  # held by all threads together
 
@@ -31,7 +33,7 @@ def _seeds(rng: Any, batch: tuple[int, ...]) -> Seeds:
         generator = np.random.default_rng(rng)
     except (TypeError, ValueError):
         raise InputError(f"rng = {rng!r}: should be None, a whole number from 0, or a NumPy Generator") from None
-    return generator.integers(2**64, size=batch, dtype=np.uint64).ravel()
+    return np.array(generator.integers(2**64, size=batch or None, dtype=np.uint64)).ravel()
 
 
 def _for_each(step: Callable[[int], None], items: Sequence[int], workers: int) -> None:
@@ -43,27 +45,24 @@ def _for_each(step: Callable[[int], None], items: Sequence[int], workers: int) -
             list(pool.map(step, items))
 
 
-def _acceleration(samples: list[tuple[Floats, Rows]]) -> float:
-    """BCa's acceleration, from the leave-one-out values of each resampled set and their numbers of copies."""
-    second = third = 0.0
-    scale = max(np.ptp(values) for values, _ in samples)
-    if scale == 0:
-        return 0.0
-    for values, copies in samples:
-        n = copies.sum()
-        # The values are overwritten, since there can be as many as there are examples.
-        values -= np.einsum("i,i->", values, copies) / n
-        values *= (1 - n) / n / scale
-        second += np.einsum("i,i,i->", values, values, copies)
-        third += np.einsum("i,i,i,i->", values, values, values, copies)
-    return third / (6 * second**1.5)
+def _acceleration(scorer: Scorer) -> Floats:
+    """BCa's acceleration, from the advantage without each unit and without each seed."""
+    per_seed = scorer.advantage(scorer.observed)[..., 0]
+    samples = [(scorer.jackknife(), scorer.copies)]
+    if (seeds := per_seed.shape[1]) > 1:
+        samples.append((np.ascontiguousarray(per_seed / (1 - seeds)), np.ones(per_seed.shape, np.int32)))
+    ranges, squares, cubes = np.stack([scaled_moments(*sample) for sample in samples], axis=1)
+    sizes = np.stack([copies.sum(axis=1) for _, copies in samples])
+    scales = (1 - sizes) / sizes * ranges / np.maximum(ranges.max(axis=0), np.finfo(np.float64).tiny)
+    second, third = (squares * scales * scales).sum(axis=0), (cubes * scales * scales * scales).sum(axis=0)
+    return third / np.where(second, 6 * second * np.sqrt(second), 1.0)
 
 
 @dataclass(frozen=True)
 class Draws:
     """What resampling found, with the axes of the batch."""
 
-    replicates: Floats  # sorted along a last axis of resamples
+    advantages: Floats  # with a last axis of resamples
     estimate: Batch
     rounding: Batch
     acceleration: Batch  # 0 unless asked for
@@ -82,64 +81,48 @@ class Resampler:
             workers = 1 if comparison.calls_python else os.cpu_count() or 1
         check_count("workers", workers, 1)
         self.comparison, self.n_resamples, self.workers = comparison, int(n_resamples), int(workers)
-        self.streams = child_seeds(_seeds(rng, comparison.batch), 0, 3)  # for examples, training seeds and swaps
+        self.streams = child_seeds(_seeds(rng, comparison.batch), 0, 3).T.copy()  # examples, training seeds, swaps
 
-    def _bootstrap(self, scorer: Scorer, streams: Seeds, first: int, stop: int) -> Floats:
-        advantages = scorer.advantage(scorer.resampled_scores(streams[0], first, stop))
-        n_seeds = advantages.shape[1]
-        if n_seeds == 1:
-            return advantages[:, 0]
-        return (
-            np.einsum("rs,rs->r", advantages, draw_counts(streams[1], first, stop, np.ones(n_seeds, np.int32)))
-            / n_seeds
-        )
-
-    def _permutations(self, scorer: Scorer, streams: Seeds, first: int, stop: int) -> Floats:
-        return scorer.advantage(scorer.swapped_scores(draw_swaps(streams[2], first, stop, scorer.copies)))[:, 0]
-
-    def _fill(self, replicates: Floats, scorer: Scorer, streams: Seeds, permute: bool, workers: int) -> None:
-        draw = self._permutations if permute else self._bootstrap
-        size = max(CHUNK // scorer.width, 1)
+    def _fill(self, advantages: Floats, scorer: Scorer, run: slice, permute: bool, workers: int) -> None:
+        of_examples, of_seeds, of_swaps = self.streams[:, run]
+        width = len(advantages) * scorer.width(permute)
+        size = max(CHUNK // width, 1)
 
         def fill_chunk(first: int) -> None:
             stop = min(first + size, self.n_resamples)
-            replicates[first:stop] = draw(scorer, streams, first, stop)
+            if permute:
+                per_seed = scorer.advantage(scorer.swapped_scores(of_swaps, first, stop))
+            else:
+                per_seed = scorer.advantage(scorer.resampled_scores(of_examples, first, stop))
+            counts = 1
+            if per_seed.shape[1] > 1:
+                counts = draw_counts(of_seeds, first, stop, np.ones(per_seed.shape[:2], np.int32))
+            advantages[:, first:stop] = mean_over_seeds(per_seed, counts)
 
-        if scorer.width * self.n_resamples < _WORTH_THREADS:
-            workers = 1
-        elif permute or scorer.stores_weights:
-            workers = min(workers, _MOST_WEIGHTS // scorer.width)
         fill_chunk(0)  # what the scorer prepares on first use is then there for every thread
-        _for_each(fill_chunk, range(size, self.n_resamples, size), workers)
-        replicates.sort()
+        pays = scorer.copies.size * self.n_resamples >= _WORTH_THREADS
+        _for_each(fill_chunk, range(size, self.n_resamples, size), min(workers, _MOST_WEIGHTS // width) if pays else 1)
 
     def draw(self, *, permute: bool = False, accelerate: bool = False) -> Draws:
         """Bootstrap every member, or swap its pairs."""
-        members, n_models, n = self.comparison.models.shape[:3]
-        replicates = np.empty((members, self.n_resamples))
-        estimate, rounding, acceleration = np.zeros((3, members))
-        degenerate = np.empty(members, np.bool_)
-        # Small test sets take a thread each. Large ones take turns and share the threads, which bounds the memory.
-        over_members = members >= self.workers and n_models * n <= CHUNK
+        compared, members = self.comparison, len(self.comparison.models)
+        advantages = np.empty((members, self.n_resamples))
+        found = estimate, rounding, acceleration, spread = np.zeros((4, members))
+        size = 1 if compared.calls_python else max(_RUN // compared.width, 1)
+        # Runs of small test sets take a thread each. Large ones take turns and share the threads, to bound the memory.
+        over_runs = members >= self.workers * size and compared.width <= CHUNK
 
-        def resample(member: int) -> None:
-            scorer, values = self.comparison.scorer(member), replicates[member]
-            per_seed = scorer.advantage(scorer.observed)[0]
-            estimate[member] = per_seed.sum() / len(per_seed)
-            rounding[member] = self.comparison.tolerance(member, scorer)
-            self._fill(values, scorer, self.streams[member], permute, 1 if over_members else self.workers)
-            # Swapping the sides of a constant difference makes a spread where the standard error has none.
-            spread = scorer.spread() if permute and isinstance(scorer, MeanScorer) else values[-1] - values[0]
-            degenerate[member] = spread <= 2 * rounding[member]
-            if accelerate and not degenerate[member]:
-                samples = [(scorer.jackknife(), scorer.copies)]
-                if len(per_seed) > 1:
-                    samples.append(
-                        ((per_seed.sum() - per_seed) / (len(per_seed) - 1), np.ones(len(per_seed), np.int32))
-                    )
-                acceleration[member] = _acceleration(samples)
+        def resample(first: int) -> None:
+            run = slice(first, first + size)
+            scorer = compared.scorer(run)
+            estimate[run] = mean_over_seeds(scorer.advantage(scorer.observed))[:, 0]
+            rounding[run] = compared.tolerance(run, scorer)
+            self._fill(advantages[run], scorer, run, permute, 1 if over_runs else self.workers)
+            spread[run] = scorer.permuted_spread(advantages[run]) if permute else np.ptp(advantages[run], axis=1)
+            if accelerate and (varies := spread[run] > 2 * rounding[run]).any():
+                acceleration[run] = np.where(varies, _acceleration(scorer), 0.0)
 
-        _for_each(resample, range(members), self.workers if over_members else 1)
-        batch = self.comparison.batch
-        found = (values.reshape(batch)[()] for values in (estimate, rounding, acceleration, degenerate))
-        return Draws(replicates.reshape(*batch, self.n_resamples), *found)
+        _for_each(resample, range(0, members, size), self.workers if over_runs else 1)
+        estimate, rounding, acceleration, spread = found.reshape(4, *compared.batch)
+        advantages = advantages.reshape(*compared.batch, self.n_resamples)
+        return Draws(advantages, estimate, rounding, acceleration, spread <= 2 * rounding)

@@ -1,5 +1,6 @@
 """P-values and intervals from resamples. Both come from one count of resamples, so they cannot disagree."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,8 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from calib.bootstrap.scorer import CHUNK
 from calib.errors import InputError
-from calib.significance.result import Batch, TestResult, statistic_without_spread
+from calib.significance.differences import count_flags
+from calib.significance.result import Batch, TestResult, rejects, standardise
 from calib_kernels.arrays import Floats
 
 INTERVALS = ("percentile", "bca")
@@ -17,19 +20,24 @@ INTERVALS = ("percentile", "bca")
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ResamplingResult(TestResult):
-    """A test that counts resamples. `replicates` holds their advantages, sorted along its last axis."""
+    """A test that counts resamples."""
 
-    replicates: Floats
+    advantages: Floats  # of the resamples, on the last axis
     rounding: Batch  # values this close are tied
 
     @property
     def n_resamples(self) -> int:
-        return self.replicates.shape[-1]
+        return self.advantages.shape[-1]
 
-    def _counts(self, value: ArrayLike) -> tuple[Batch, Batch]:
+    @cached_property
+    def replicates(self) -> Floats:
+        """The advantages of the resamples, sorted along the last axis."""
+        return np.sort(self.advantages)
+
+    def _counts(self, value: Batch) -> tuple[Batch, Batch]:
         """How many replicates are at or below `value`, and how many at or above."""
-        centre, margin = np.asarray(value)[..., None], np.asarray(self.rounding)[..., None]
-        return (self.replicates <= centre + margin).sum(axis=-1), (self.replicates >= centre - margin).sum(axis=-1)
+        high, low = (value + self.rounding)[..., None], (value - self.rounding)[..., None]
+        return count_flags(self.advantages <= high), count_flags(self.advantages >= low)
 
     def _share(self, count: Batch) -> Batch:
         return (1 + count) / (self.n_resamples + 1)
@@ -38,11 +46,6 @@ class ResamplingResult(TestResult):
         if self.alternative == "two-sided":
             return np.minimum(2 * np.minimum(greater, less), 1.0)
         return greater if self.alternative == "greater" else less
-
-
-def _rejects(pvalue: Batch, level: float) -> Batch:
-    # A p-value is a ratio of counts that can equal the level exactly, and the level has been through 1 - (1 - alpha).
-    return pvalue <= level + 1e-15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -55,18 +58,16 @@ class BootstrapResult(ResamplingResult):
     @cached_property
     def standard_error(self) -> Batch:
         """The standard deviation of the replicates."""
-        return self.replicates.std(axis=-1, ddof=1) * ~self.degenerate
+        return self.advantages.std(axis=-1, ddof=1) * ~self.degenerate
 
     @cached_property
     def statistic(self) -> Batch:
-        distance = self.estimate - self.null
-        regular = distance / np.where(self.degenerate, 1.0, self.standard_error)
-        return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
+        return standardise(self.estimate - self.null, self.standard_error, self.degenerate, self.rounding)
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
         if np.isnan(null).any():  # no replicate is at or beyond NaN, which would read as strong evidence
             raise InputError("null = nan: should be a number")
-        below, above = self._counts(null)
+        below, above = self._counts(np.asarray(null))
         return self._choose_tail(self._tail(below, 1), self._tail(above, -1))
 
     @cached_property
@@ -87,14 +88,25 @@ class BootstrapResult(ResamplingResult):
         stretch = np.maximum(1 + side * self.acceleration * distance, 1e-12)
         return np.where(inner, np.maximum(special.ndtr(distance / stretch - bias), self._share(0)), share)[()]
 
-    def _limit(self, tail: float, side: int) -> Batch:
-        """The replicate beyond which nulls are rejected, by bisection for the least count that is not."""
+    def _least_accepted(self, tail: float, side: int) -> Batch:
+        """The least count that is not rejected, by bisection."""
+        if self.interval == "percentile":  # the same for the whole batch
+            return bisect_left(range(self.n_resamples), True, key=lambda count: not rejects(self._share(count), tail))
         rejected, accepted = np.full(np.shape(self.estimate), -1), np.full(np.shape(self.estimate), self.n_resamples)
         for _ in range(self.n_resamples.bit_length()):
             middle = (rejected + accepted + 1) // 2
-            rejects = _rejects(self._tail(middle, side), tail)
-            rejected, accepted = np.where(rejects, middle, rejected), np.where(rejects, accepted, middle)
-        limit = np.take_along_axis(self.replicates[..., ::side], accepted[..., None] - 1, axis=-1)[..., 0]
+            is_rejected = rejects(self._tail(middle, side), tail)
+            rejected, accepted = np.where(is_rejected, middle, rejected), np.where(is_rejected, accepted, middle)
+        return accepted
+
+    def _limit(self, tail: float, side: int) -> Batch:
+        """The replicate beyond which nulls are rejected."""
+        accepted = self._least_accepted(tail, side)
+        rank = accepted - 1 if side > 0 else -accepted
+        if self.interval == "percentile":
+            limit = _select(self.advantages, rank)
+        else:
+            limit = np.take_along_axis(self.replicates, rank[..., None], axis=-1)[..., 0]
         for tied in (0.0, self.null):
             limit = np.where(np.abs(limit - tied) <= self.rounding, tied, limit)
         return np.where(accepted == 0, -side * np.inf, limit)
@@ -131,16 +143,19 @@ class PermutationResult(ResamplingResult):
         return self.bootstrap()
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
-        low, high = self._bootstrap._limits(tail)
-        leads, trails = (_rejects(pvalue, tail) for pvalue in self._tails)
-        tiny = np.finfo(np.float64).tiny
-        return (
-            np.where(leads, np.maximum(low, tiny), np.minimum(low, 0.0)),
-            np.where(trails, np.minimum(high, -tiny), np.maximum(high, 0.0)),
-        )
+        return self._agreeing(*self._bootstrap._limits(tail), tail, np.less(*self._tails))
+
+
+def _select(values: Floats, rank: int) -> Batch:
+    """`np.sort(values)[..., rank]` without the sort, on copies that are small enough to stay in cache."""
+    lines, step = values.reshape(-1, values.shape[-1]), max(CHUNK // 8 // values.shape[-1], 1)
+    selected = np.empty(len(lines))
+    for first in range(0, len(lines), step):
+        selected[first : first + step] = np.partition(lines[first : first + step], rank)[:, rank]
+    return selected.reshape(values.shape[:-1])
 
 
 def refuse_nonzero(null: ArrayLike) -> None:
     """Swapping sides says nothing about any null but zero."""
-    if np.any(null):
+    if np.count_nonzero(null):
         raise InputError(f"null = {null!s}: this test is of a zero difference alone; paired_bootstrap takes any null")

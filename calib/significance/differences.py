@@ -1,7 +1,8 @@
 """Two learners' scores, checked and paired into the advantage of `a`."""
 
+import math
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from calib.errors import InputError
 from calib.significance.result import ROUNDING, Batch, StandardErrorResult
 
 LARGEST_SCORE = 1e100  # squares of scores, and their sums, must stay finite
+_SQUARES = {len(axes): f"...{axes},...{axes}->..." for axes in ("i", "ij", "ijk")}
 
 
 def as_scores(values: ArrayLike, key: str) -> NDArray[Any]:
@@ -51,7 +53,7 @@ def check_finite(scores: NDArray[Any], key: str) -> None:
 
 def check_count(key: str, value: Any, least: int) -> None:
     """Refuse anything but a whole number of at least `least`."""
-    if not isinstance(value, Integral) or int(value) < least:
+    if not isinstance(value, int | np.integer) or value < least:
         raise InputError(f"{key} = {value!r}: should be a whole number, {least} or more")
 
 
@@ -72,6 +74,13 @@ def mean_and_squares(values: NDArray[np.float64]) -> tuple[Batch, Batch]:
     return mean, np.add.reduce(np.square(deviations, out=deviations), axis=-1)
 
 
+def count_flags(flags: NDArray[np.bool_]) -> Batch:
+    """How many are set, over the last axis."""
+    if flags.ndim == 1:
+        return np.int64(np.count_nonzero(flags))
+    return np.einsum("...i->...", np.bitwise_count(np.packbits(flags, axis=-1)), dtype=np.int64)
+
+
 @dataclass(frozen=True)
 class Differences:
     """The advantage of `a` per split or example, or the raw scores of one learner."""
@@ -84,7 +93,7 @@ class Differences:
     def flat(self) -> NDArray[np.float64]:
         """The values with all of one test's axes as one."""
         batch = np.shape(self.rounding)
-        return self.values.reshape(*batch, int(np.prod(self.values.shape[len(batch) :])))
+        return self.values.reshape(*batch, math.prod(self.values.shape[len(batch) :]))
 
     def fields(self, estimate: Batch, variance: Batch, factor: float = 1.0) -> dict[str, Any]:
         """The fields of a `StandardErrorResult` whose squared standard error is `factor` x `variance`."""
@@ -125,19 +134,21 @@ def differences(
     ):
         raise InputError(f"{keys[0]} has shape {first.shape}; the test needs {wanted}")
 
-    given = {key: scores for key, scores in zip(keys, (first, second), strict=True) if scores is not None}
-    axes = "ijk"[: len(layout)]
-    squares: Batch = sum(
-        np.einsum(f"...{axes},...{axes}->...", s, s, dtype=np.float64, casting="unsafe") for s in given.values()
-    )
-    if not np.all(squares <= LARGEST_SCORE**2):  # also false for NaN, so clean input pays for no search
-        for key, scores in given.items():
+    subscripts = _SQUARES[len(layout)]
+    given = (first,) if second is None else (first, second)
+    squares: Batch = 0.0
+    precision = ROUNDING
+    for scores in given:
+        squares += np.einsum(subscripts, scores, scores, dtype=np.float64, casting="unsafe")
+        if scores.dtype.kind == "f" and scores.itemsize < 8:
+            precision = max(precision, float(np.finfo(scores.dtype).eps))
+    if not (squares.max(initial=0.0) if squares.ndim else squares) <= LARGEST_SCORE**2:  # NaN too; else no search
+        for key, scores in zip(keys, given, strict=False):
             check_finite(scores, key)
-    precision = max([ROUNDING, *(float(np.finfo(s.dtype).eps) for s in given.values() if s.dtype.kind == "f")])
 
     if second is None:
         values = np.ascontiguousarray(first, dtype=np.float64)
     else:
         leader, follower = (second, first) if lower_is_better else (first, second)
         values = np.subtract(leader, follower, dtype=np.float64, order="C")
-    return Differences(values, precision * np.sqrt(squares / np.prod(shape)), first, second)
+    return Differences(values, precision * np.sqrt(squares / math.prod(shape)), first, second)

@@ -1,5 +1,6 @@
 """What every test returns, and the rule for scores with no spread."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,22 @@ class Interval(NamedTuple):
 
     low: Batch
     high: Batch
+
+
+def checked_hypothesis(alternative: str, null: ArrayLike) -> Batch:
+    """The null as NumPy's floats, once it and the alternative are seen to be valid."""
+    if alternative not in ALTERNATIVES:
+        raise unknown("alternative", alternative, ALTERNATIVES)
+    if isinstance(null, float) and math.isfinite(null):
+        return np.float64(null)
+    if np.asarray(null).dtype.kind not in "iuf" or not np.isfinite(null).all():
+        raise InputError(f"null = {null!r}: should be a finite number")
+    return np.asarray(null, dtype=np.float64)[()]
+
+
+def rejects(pvalue: Batch, level: float) -> Batch:
+    """A p-value that is a ratio of counts can equal the level exactly, and that has been through 1 - (1 - alpha)."""
+    return pvalue <= level + 1e-15
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -64,11 +81,7 @@ class TestResult(ABC):
     null: Batch = 0.0
 
     def __post_init__(self) -> None:
-        if self.alternative not in ALTERNATIVES:
-            raise unknown("alternative", self.alternative, ALTERNATIVES)
-        if np.asarray(self.null).dtype.kind not in "iuf" or not np.isfinite(self.null).all():
-            raise InputError(f"null = {self.null!r}: should be a finite number")
-        object.__setattr__(self, "null", np.asarray(self.null, dtype=np.float64)[()])
+        object.__setattr__(self, "null", checked_hypothesis(self.alternative, self.null))
 
     @property
     @abstractmethod
@@ -109,7 +122,7 @@ class TestResult(ABC):
         `leads` says whether the evidence lies above the null.
         """
         two_sided = self.alternative == "two-sided"
-        rejected = self.pvalue <= (2 * tail if two_sided else tail)
+        rejected = rejects(self.pvalue, 2 * tail if two_sided else tail)
         upwards = leads if two_sided else np.bool_(self.alternative == "greater")
         step = np.maximum(np.spacing(np.abs(self.null)), np.finfo(np.float64).tiny)
         return (
@@ -139,10 +152,7 @@ class StandardErrorResult(TestResult):
         return tail_area(self._standardise(self.estimate - null), self.df, self.alternative, self.degenerate)
 
     def _standardise(self, distance: Batch) -> Batch:
-        if not np.any(self.degenerate):
-            return distance / self.standard_error
-        regular = distance / np.where(self.degenerate, 1.0, self.standard_error)
-        return np.where(self.degenerate, statistic_without_spread(distance, self.rounding), regular)[()]
+        return standardise(distance, self.standard_error, self.degenerate, self.rounding)
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
         margin = critical_value(tail, self.df) * self.standard_error
@@ -152,6 +162,14 @@ class StandardErrorResult(TestResult):
 def statistic_without_spread(distance: Batch, rounding: Batch) -> Batch:
     """A degenerate result's statistic: 0 where the estimate is on the null, else infinite towards the estimate."""
     return np.where(np.abs(distance) <= rounding, 0.0, np.copysign(np.inf, distance))
+
+
+def standardise(distance: Batch, error: Batch, degenerate: Batch, rounding: Batch) -> Batch:
+    """`distance` / `error`, except where the result is degenerate."""
+    if not np.count_nonzero(degenerate):
+        return distance / error
+    regular = distance / np.where(degenerate, 1.0, error)
+    return np.where(degenerate, statistic_without_spread(distance, rounding), regular)[()]
 
 
 def lower_tail(statistic: Batch, df: Batch) -> Batch:

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from calib.errors import InputError, unknown
-from calib.significance.differences import as_scores, check_same_shape, refuse_first
-from calib.significance.result import Batch, TestResult, critical_value, statistic_without_spread, tail_area
+from calib.significance.differences import as_scores, check_same_shape, count_flags, refuse_first
+from calib.significance.result import Batch, TestResult, critical_value, standardise, tail_area
 
 MCNEMAR_METHODS = ("exact", "midp", "continuity", "plain")
 
@@ -39,8 +39,7 @@ class CountResult(TestResult):
     @cached_property
     def statistic(self) -> Batch:
         right = (self.count_a + self.count_b) / (2 * self.n_examples)
-        error = np.sqrt(np.where(self.degenerate, 1.0, 2 * right * (1 - right) / self.n_examples))
-        return np.where(self.degenerate, statistic_without_spread(self.estimate, 0.0), self.estimate / error)[()]
+        return standardise(self.estimate, np.sqrt(2 * right * (1 - right) / self.n_examples), self.degenerate, 0.0)
 
     def _example_variance(self, share_a: Batch, share_b: Batch) -> Batch:
         return share_a * (1 - share_a) + share_b * (1 - share_b)
@@ -115,8 +114,8 @@ def hits_of(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np
         check_same_shape(labels, truth, (key, "y_true"))
     if (labels.dtype.kind in "biuf") != (truth.dtype.kind in "biuf"):
         raise InputError(f"{key} has type {labels.dtype} and y_true {truth.dtype}; both should be text, or numbers")
-    if labels.dtype.kind == "f":
-        stray = (labels != np.floor(labels)) & ~np.isin(labels, truth)
+    if labels.dtype.kind == "f" and (fractional := labels != np.floor(labels)).any():
+        stray = fractional & ~np.isin(labels, truth)
         refuse_first(labels, stray, key, "should be a predicted class, not a probability or a regression's output")
     return labels == truth
 
@@ -136,10 +135,6 @@ def right_answers(
     if first.shape[-1] == 0:
         raise InputError(f"a has shape {first.shape}; the test needs 1 or more examples on the last axis")
     return first, second
-
-
-def _count(flags: NDArray[np.bool_]) -> Batch:
-    return np.einsum("...i->...", flags, dtype=np.int64)
 
 
 def _count_fields(count_a: Batch, count_b: Batch, n_examples: int) -> dict[str, Any]:
@@ -179,7 +174,7 @@ def mcnemar(
     if method not in MCNEMAR_METHODS:
         raise unknown("method", method, MCNEMAR_METHODS)
     first, second = right_answers(a, b, y_true, lower_is_better)
-    only_a, only_b = _count(first > second), _count(second > first)
+    only_a, only_b = count_flags(first > second), count_flags(second > first)
     return McNemarResult(
         **_count_fields(only_a, only_b, first.shape[-1]),
         degenerate=only_a + only_b == 0,
@@ -207,6 +202,6 @@ def two_proportions(
     2.5
     """
     first, second = right_answers(a, b, y_true, lower_is_better)
-    right_a, right_b, size = _count(first), _count(second), first.shape[-1]
+    right_a, right_b, size = count_flags(first), count_flags(second), first.shape[-1]
     degenerate = (right_a + right_b) % (2 * size) == 0
     return CountResult(**_count_fields(right_a, right_b, size), degenerate=degenerate, alternative=alternative)

@@ -1,6 +1,9 @@
-"""The area under the ROC curve, from rows that are sorted once and may then be weighted in any way."""
+"""The area under the ROC curve, from rows that are sorted once and may then be weighted in any way.
 
-from typing import NamedTuple
+A ranking has four lines, each with room for every row. The first two are the negatives and the positives by rising
+score, each told by the unit whose weight it takes. The others say for each positive how many negatives score lower, and
+how many score lower or the same.
+"""
 
 import numpy as np
 from numpy import uint32, uint64
@@ -9,22 +12,14 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Flags, Floats, Rows
 from calib_kernels.jit import inline, kernel
 
-
-class Ranking(NamedTuple):
-    """The rows of each class by rising score, each told by the unit whose weight it takes."""
-
-    negatives: Rows
-    positives: Rows
-    beaten: Rows  # per positive: how many negatives score lower
-    reached: Rows  # per positive: how many score lower or the same
+Order = NDArray[np.intp]
 
 
-@kernel
-def rank_rows(order: NDArray[np.intp], scores: Floats, positive: Flags, units: Rows) -> Ranking:
-    """Rank the first `len(units)` rows. `order` sorts `scores`, and its entries past those rows are skipped."""
+@inline
+def _rank(ranking: Rows, order: Order, scores: Floats, positive: Flags, units: Rows) -> tuple[int, int]:
+    """Rank the first `len(units)` rows, and count the negatives and positives. `order` sorts all of `scores`."""
     size = len(units)
-    negatives, positives = np.empty(size, np.int32), np.empty(size, np.int32)
-    beaten, reached = np.empty(size, np.int32), np.empty(size, np.int32)
+    negatives, positives, beaten, reached = ranking[0], ranking[1], ranking[2], ranking[3]
     n_negative = n_positive = lower = 0
     last = np.nan
     for row in order:
@@ -48,7 +43,20 @@ def rank_rows(order: NDArray[np.intp], scores: Floats, positive: Flags, units: R
                 reached[at - 1] = upper
             at -= positive[row]
             lower -= not positive[row]
-    return Ranking(negatives[:n_negative], positives[:n_positive], beaten[:n_positive], reached[:n_positive])
+    return n_negative, n_positive
+
+
+@kernel
+def rank_rows(order: Order, scores: Floats, positive: Flags, units: Rows) -> tuple[Rows, Rows]:
+    """The rankings of `scores`, shape (members, models, rows); and each member's numbers of negatives and positives."""
+    members, models, rows = scores.shape
+    rankings, sizes = np.empty((members, models, 4, rows), np.int32), np.empty((members, 2), np.int32)
+    for member in range(members):
+        for model in range(models):
+            sizes[member, 0], sizes[member, 1] = _rank(
+                rankings[member, model], order[member, model], scores[member, model], positive[member], units[member]
+            )
+    return rankings, sizes
 
 
 @inline
@@ -58,9 +66,9 @@ def _area(twice_won: float, n_positive: int, n_negative: int) -> float:
 
 
 @inline
-def _count_pairs(ranking: Ranking, weights: Rows, running: Rows) -> tuple[int, int, int]:
+def _count_pairs(ranking: Rows, sizes: Rows, weights: Rows, running: Rows) -> tuple[int, int, int]:
     """Twice the weight of the pairs in the right order, a tie counting half; and the weight of each class."""
-    negatives, positives, beaten, reached = ranking
+    negatives, positives, beaten, reached = ranking[0, : sizes[0]], ranking[1, : sizes[1]], ranking[2], ranking[3]
     n_negative = n_positive = twice_won = 0
     running[0] = 0
     for i in range(uint64(len(negatives))):
@@ -73,22 +81,29 @@ def _count_pairs(ranking: Ranking, weights: Rows, running: Rows) -> tuple[int, i
     return twice_won, n_positive, n_negative
 
 
-@kernel
-def weighted_auc(ranking: Ranking, weights: Rows) -> Floats:
-    """One area for each row of `weights`, shape (resamples, units), in linear time."""
-    areas = np.empty(len(weights))
-    running = np.empty(len(ranking.negatives) + 1, np.int32)
+@inline
+def _areas(areas: Floats, ranking: Rows, sizes: Rows, weights: Rows, running: Rows) -> None:
     for resample in range(len(weights)):
-        twice_won, n_positive, n_negative = _count_pairs(ranking, weights[resample], running)
+        twice_won, n_positive, n_negative = _count_pairs(ranking, sizes, weights[resample], running)
         areas[resample] = _area(twice_won, n_positive, n_negative)
+
+
+@kernel
+def weighted_auc(rankings: Rows, sizes: Rows, weights: Rows) -> Floats:
+    """The areas, shape (members, models, resamples), under `weights`, shape (members, resamples, units)."""
+    members, models, _, rows = rankings.shape
+    areas, running = np.empty((members, models, weights.shape[1])), np.empty(rows + 1, np.int32)
+    for member in range(members):
+        for model in range(models):
+            _areas(areas[member, model], rankings[member, model], sizes[member], weights[member], running)
     return areas
 
 
 @kernel
-def auc_without_each(ranking: Ranking, copies: Rows) -> Floats:
-    """The area with one copy of each unit left out: all the pairs less that unit's own, in linear time."""
-    negatives, positives, beaten, reached = ranking
-    twice_won, n_positive, n_negative = _count_pairs(ranking, copies, np.empty(len(negatives) + 1, np.int32))
+def auc_without_each(ranking: Rows, sizes: Rows, copies: Rows) -> Floats:
+    """One ranking's area with one copy of each unit left out: all the pairs less that unit's own, in linear time."""
+    negatives, positives, beaten, reached = ranking[0, : sizes[0]], ranking[1, : sizes[1]], ranking[2], ranking[3]
+    twice_won, n_positive, n_negative = _count_pairs(ranking, sizes, copies, np.empty(len(negatives) + 1, np.int32))
     lost = np.zeros(len(copies))
     own_negative, own_positive = np.zeros(len(copies), np.int32), np.zeros(len(copies), np.int32)
     for edges in (beaten, reached):
@@ -116,19 +131,20 @@ def auc_without_each(ranking: Ranking, copies: Rows) -> Floats:
 
 
 @kernel
-def split_auc(order: NDArray[np.intp], scores: Floats, y: Floats, test: Rows, n_test: Rows) -> tuple[Floats, Flags]:
+def split_auc(order: Order, scores: Floats, y: Floats, test: Rows, n_test: Rows) -> tuple[Floats, Flags]:
     """Each split's area and whether it had one class. `order` sorts `scores`, which has the shape of `test`."""
     areas, undefined = np.empty(n_test.shape), np.empty(n_test.shape, np.bool_)
     most = test.shape[2]
     positive, running = np.empty(most, np.bool_), np.empty(most + 1, np.int32)
+    ranking, sizes = np.empty((4, most), np.int32), np.empty(2, np.int32)
     one_unit, weights = np.zeros(most, np.int32), np.ones(1, np.int32)
     for trial in range(len(test)):
         for split in range(test.shape[1]):
             size = n_test[trial, split]
             for i in range(uint64(size)):
                 positive[i] = y[trial, uint32(test[trial, split, i])] == 1
-            ranking = rank_rows(order[trial, split], scores[trial, split], positive, one_unit[:size])
-            twice_won, n_positive, n_negative = _count_pairs(ranking, weights, running)
+            sizes[0], sizes[1] = _rank(ranking, order[trial, split], scores[trial, split], positive, one_unit[:size])
+            twice_won, n_positive, n_negative = _count_pairs(ranking, sizes, weights, running)
             areas[trial, split] = _area(twice_won, n_positive, n_negative)
             undefined[trial, split] = n_positive == 0 or n_negative == 0
     return areas, undefined

@@ -8,24 +8,79 @@ from calib_kernels.jit import inline, kernel
 
 
 @inline
+def _class_f1(right: float, mistakes: float) -> float:
+    return 2 * right / (2 * right + mistakes) if right else 0.0
+
+
+@inline
 def _f1(tallies: Floats, macro: bool) -> tuple[float, bool]:
     """The F1 of class 1, or the mean over the classes that occur; and whether a class's F1 was 0/0."""
     first = 0 if macro else 1
     total, present = 0.0, 0
     for code in range(first, len(tallies)):
-        twice_right, mistakes = 2 * tallies[code, 0], tallies[code, 1]
-        total += twice_right / max(twice_right + mistakes, 1.0)
-        present += twice_right + mistakes > 0
+        total += _class_f1(tallies[code, 0], tallies[code, 1])
+        present += tallies[code, 0] + tallies[code, 1] > 0
     return total / max(present, 1), present < len(tallies) - first
 
 
+@inline
+def _add_class(totals: Floats, present: Rows, right: Rows, mistakes: Rows) -> None:
+    ever_right = 0
+    for r in range(uint64(len(totals))):
+        present[r] += (right[r] | mistakes[r]) != 0
+        ever_right |= right[r]
+    for r in range(uint64(len(totals) if ever_right else 0)):
+        totals[r] += _class_f1(float(right[r]), float(mistakes[r]))
+
+
 @kernel
-def f1_of_tallies(tallies: Floats, macro: bool) -> Floats:
-    """One score for each table of `tallies`, shape (tables, classes, 2)."""
-    scores = np.empty(len(tallies))
-    for table in range(len(tallies)):
-        scores[table] = _f1(tallies[table], macro)[0]
+def f1_of_tallies(tallies: Rows) -> Floats:
+    """The mean F1 of the classes that occur. `tallies` has shape (tables, classes, 2, resamples).
+
+    The result has shape (tables, resamples), and vector instructions run along the resamples.
+    """
+    tables, n_classes, _, resamples = tallies.shape
+    scores, present = np.zeros((tables, resamples)), np.zeros((tables, resamples), np.int32)
+    for table in range(tables):
+        for code in range(n_classes):
+            _add_class(scores[table], present[table], tallies[table, code, 0], tallies[table, code, 1])
+        for r in range(uint64(resamples if n_classes > 1 else 0)):
+            scores[table, r] /= max(present[table, r], 1)
     return scores
+
+
+@inline
+def _add_unit(totals: Rows, tallies: Rows, amounts: Rows, weight: Rows) -> None:
+    if len(weight) == 1:  # as with very many units, where setting up the vector loop would take most of the time
+        for entry in range(uint64(len(tallies))):
+            totals[uint32(tallies[entry]), 0] += amounts[entry] * weight[0]
+        return
+    for entry in range(uint64(len(tallies))):
+        tally, amount = uint32(tallies[entry]), amounts[entry]
+        for r in range(uint64(len(weight))):
+            totals[tally, r] += amount * weight[r]
+
+
+@kernel
+def weighted_tallies(base: Rows, starts: Rows, tallies: Rows, amounts: Rows, weights: Rows) -> Rows:
+    """`base`, shape (members, tallies), plus what the units add under `weights`; shape (members, tallies, resamples).
+
+    The three arrays between are a sparse matrix in compressed columns, with a column for each unit of each member.
+    """
+    members, resamples, units = weights.shape
+    totals, weight = np.empty((members, base.shape[1], resamples), np.int32), np.empty(resamples, np.int32)
+    for member in range(members):
+        own = totals[member]
+        for tally in range(base.shape[1]):
+            initial = base[member, tally]
+            for r in range(uint64(resamples)):
+                own[tally, r] = initial
+        for unit in range(units):
+            first, stop = starts[member * units + unit], starts[member * units + unit + 1]
+            for r in range(uint64(resamples if stop > first else 0)):
+                weight[r] = weights[member, r, unit]
+            _add_unit(own, tallies[first:stop], amounts[first:stop], weight)
+    return totals
 
 
 @inline

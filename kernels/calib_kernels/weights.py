@@ -1,7 +1,6 @@
-"""Resamples, told by a weight for each unit.
+"""Bootstrap resamples, told by a weight for each unit of `calib_kernels.units`.
 
-A unit is a group, a row, or many equal rows. `copies` says how many rows each unit stands for; those with more than
-one come first. Resample number `r` has a stream of its own, so it is the same however the work is divided.
+Each member has a seed, and its resample number `r` a stream of its own, so it is the same however the work is divided.
 """
 
 from typing import Any
@@ -10,25 +9,17 @@ import numpy as np
 from numpy import uint64
 from numpy.typing import NDArray
 
-from calib_kernels.arrays import Floats, Rows
-from calib_kernels.binomial import binomial
+from calib_kernels.arrays import Floats, Rows, Seeds
+from calib_kernels.binomial import binomials
 from calib_kernels.jit import inline, kernel, vector_kernel
-from calib_kernels.streams import State, derive, next_word, start
+from calib_kernels.lanes import Lanes, empty_lanes, load, start_each, store
+from calib_kernels.streams import State, next_word
+from calib_kernels.units import count_units
 
 Target = NDArray[Any]  # each unit's count, or its value
 
 _FRACTION_BITS = uint64(56)
 _FRACTION = uint64(2**56 - 1)
-
-
-@inline
-def _count_merged(copies: Rows) -> tuple[int, int]:
-    """How many units have several copies, and how many rows there are in all."""
-    merged, total = 0, len(copies)
-    while merged < len(copies) and copies[merged] > 1:
-        total += copies[merged] - 1
-        merged += 1
-    return merged, total
 
 
 @inline
@@ -57,7 +48,7 @@ def _draw_bits(state: State, target: Target, bits: int, draws: int, summing: boo
 
 
 @inline
-def _draw_digits(state: State, target: Target, draws: int, summing: bool) -> tuple[State, float]:
+def _draw_digits(state: State, target: Target, draws: int, summing: bool) -> float:
     """Draw uniformly from 256 units at most: the first six digits of a random fraction, in that base.
 
     Lemire's rejection rule, applied to the six digits as one number, makes them exactly uniform.
@@ -77,74 +68,79 @@ def _draw_digits(state: State, target: Target, draws: int, summing: bool) -> tup
                 break
         total += part
         draws -= 6
-    return state, total
+    return total
 
 
 @inline
-def _draw(state: State, copies: Rows, merged: int, rows: int, target: Target, summing: bool) -> float:
-    """One bootstrap resample, counted into `target` or else summed from it.
+def _draw(lanes: Lanes, copies: Rows, targets: Target, totals: Floats, summing: bool) -> None:
+    """A resample on each lane, counted into its own line of `targets`, or else summed from the first into `totals`.
 
     The multinomial is drawn as a chain of binomials: one for each merged unit, and one for each block of single
     units. A block's draws then stay in the fastest cache and take a few random bits each.
     """
-    draws, total = rows, 0.0
+    states, draws, taken, _, _ = lanes
+    merged, units = count_units(copies)
+    rows, every_lane = units - merged, range(uint64(len(draws)))
     for unit in range(merged):
-        state, taken = binomial(state, draws, copies[unit] / rows)
-        total += _take(target, uint64(unit), taken, summing)
-        draws, rows = draws - taken, rows - copies[unit]
+        rows += copies[unit]
+    for lane in every_lane:
+        draws[lane], totals[lane] = rows, 0.0
+    for unit in range(merged):
+        binomials(lanes, copies[unit] / rows)
+        for lane in every_lane:
+            totals[lane] += _take(targets[uint64(0) if summing else lane], uint64(unit), taken[lane], summing)
+            draws[lane] -= taken[lane]
+        rows -= copies[unit]
     while rows >= 256:
         bits = 8 + (rows >= 512) + (rows >= 1024)
-        state, taken = binomial(state, draws, (1 << bits) / rows)
-        state, part = _draw_bits(state, target[len(copies) - rows :], bits, taken, summing)
-        draws, rows, total = draws - taken, rows - (1 << bits), total + part
-    return total + _draw_digits(state, target[len(copies) - rows :], draws, summing)[1]
+        binomials(lanes, (1 << bits) / rows)
+        for lane in every_lane:
+            block = targets[uint64(0) if summing else lane, units - rows :]
+            state, part = _draw_bits(load(states, lane), block, bits, taken[lane], summing)
+            store(states, lane, state)
+            draws[lane], totals[lane] = draws[lane] - taken[lane], totals[lane] + part
+        rows -= 1 << bits
+    for lane in every_lane:
+        rest = targets[uint64(0) if summing else lane, units - rows : units]
+        totals[lane] += _draw_digits(load(states, lane), rest, draws[lane], summing)
 
 
 @kernel
-def draw_counts(seed: uint64, first: int, stop: int, copies: Rows) -> Rows:
-    """How often each unit occurs in the bootstrap resamples `first .. stop - 1`; shape (resamples, units)."""
-    counts = np.zeros((stop - first, len(copies)), np.int32)
-    merged, rows = _count_merged(copies)
-    for resample in range(stop - first):
-        _draw(start(derive(seed, first + resample)), copies, merged, rows, counts[resample], False)
+def draw_counts(seeds: Seeds, first: int, stop: int, copies: Rows) -> Rows:
+    """How often each unit occurs in the resamples `first .. stop - 1`; shape (members, resamples, units)."""
+    counts = np.zeros((len(seeds), stop - first, copies.shape[1]), np.int32)
+    lanes, unused = empty_lanes(stop - first), np.empty(stop - first)
+    for member in range(len(seeds)):
+        start_each(lanes.states, seeds[member], first)
+        _draw(lanes, copies[member], counts[member], unused, False)
     return counts
 
 
 @kernel
-def draw_totals(seed: uint64, first: int, stop: int, copies: Rows, values: Floats) -> Floats:
-    """`draw_counts(...) @ values`, summed as the draws are made, so that no count is stored."""
-    totals = np.empty(stop - first)
-    merged, rows = _count_merged(copies)
-    for resample in range(stop - first):
-        totals[resample] = _draw(start(derive(seed, first + resample)), copies, merged, rows, values, True)
+def draw_totals(seeds: Seeds, first: int, stop: int, copies: Rows, columns: Floats) -> Floats:
+    """`weighted_totals` of `draw_counts` for a single column, summed as the draws are made, so that none is stored."""
+    totals, lanes = np.empty((len(seeds), 1, stop - first)), empty_lanes(stop - first)
+    for member in range(len(seeds)):
+        start_each(lanes.states, seeds[member], first)
+        _draw(lanes, copies[member], columns[member], totals[member, 0], True)
     return totals
 
 
-@kernel
-def draw_swaps(seed: uint64, first: int, stop: int, copies: Rows) -> Rows:
-    """How many of each unit's copies change sides in the permutations `first .. stop - 1`: a fair bit for each."""
-    swaps = np.empty((stop - first, len(copies)), np.int32)
-    merged, _ = _count_merged(copies)
-    for resample in range(stop - first):
-        state = start(derive(seed, first + resample))
-        for unit in range(merged):
-            state, swaps[resample, unit] = binomial(state, np.int64(copies[unit]), 0.5)
-        for offset in range(merged, len(copies), 64):
-            state, word = next_word(state)
-            block = swaps[resample, offset : offset + 64]
-            for bit in range(uint64(len(block))):
-                block[bit] = (word >> bit) & uint64(1)
-    return swaps
-
-
 @vector_kernel
-def weighted_totals(columns: Floats, weights: Rows) -> Floats:
-    """`weights @ columns.T`, without a floating-point copy of the weights or threads of its own."""
-    totals = np.empty((len(weights), len(columns)))
-    for resample in range(len(weights)):
-        for column in range(len(columns)):
-            total = 0.0
-            for unit in range(uint64(weights.shape[1])):
-                total += weights[resample, unit] * columns[column, unit]
-            totals[resample, column] = total
+def weighted_totals(columns: Floats, weights: Rows, copies: Rows) -> Floats:
+    """Each column's sum under each resample's weights, without a floating-point copy of those or threads of its own.
+
+    `columns` has shape (members, columns, units), and the result (members, columns, resamples). The padding is left
+    out, since it would change the order of a sum.
+    """
+    totals = np.empty((len(weights), columns.shape[1], weights.shape[1]))
+    for member in range(len(weights)):
+        units = count_units(copies[member])[1]
+        for column in range(columns.shape[1]):
+            values = columns[member, column]
+            for resample in range(uint64(weights.shape[1])):
+                total = 0.0
+                for unit in range(uint64(units)):
+                    total += weights[member, resample, unit] * values[unit]
+                totals[member, column, resample] = total
     return totals

@@ -9,12 +9,17 @@ from calib.bootstrap.comparison import comparison
 from calib.metrics import METRICS
 from calib_kernels.copies import merge_copies
 from calib_kernels.streams import child_seeds
-from calib_kernels.weights import draw_counts, draw_swaps, draw_totals
+from calib_kernels.swaps import draw_swaps, swapped_totals
+from calib_kernels.weights import draw_counts, draw_totals
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 SEED = np.uint64(7)
-STREAMS = child_seeds(np.array([SEED]), 0, 3)[0]
+STREAMS = child_seeds(np.array([SEED]), 0, 3).T.copy()
 RESAMPLES = 5
+
+
+def drawn(draw, stream, copies):
+    return draw(STREAMS[stream], 0, RESAMPLES, copies[None])[0]
 
 
 class Case:
@@ -30,8 +35,8 @@ class Case:
         if layout == "copies":
             rows = np.r_[[0] * 140, 1:n]
             self.y, self.a, self.b = self.y[rows], self.a[:, rows], self.b[:, rows]
-        self.scorer = comparison(self.a, self.b, self.y, name, None, self.groups, True, False).scorer(0)
-        self.copies = self.scorer.copies
+        self.scorer = comparison(self.a, self.b, self.y, name, None, self.groups, True, False).scorer(slice(1))
+        self.copies = self.scorer.copies[0]
         if layout == "groups":
             self.units = [np.flatnonzero(self.groups == group) for group in np.unique(self.groups)]
         else:
@@ -73,8 +78,8 @@ each_layout = pytest.mark.parametrize("layout", ["rows", "copies", "groups"])
 def test_bootstrap_over_seeds_and_examples(name, layout):
     case = Case(name, layout, n_seeds=2)
     result = calib.paired_bootstrap(case.a, case.b, seeds=True, rng=SEED, **case.options())
-    seeds = draw_counts(STREAMS[1], 0, RESAMPLES, np.ones(2, np.int32))
-    weights = draw_counts(STREAMS[0], 0, RESAMPLES, case.copies)
+    seeds = drawn(draw_counts, 1, np.ones(2, np.int32))
+    weights = drawn(draw_counts, 0, case.copies)
     expected = [np.repeat(case.advantage_on(row), counts).mean() for row, counts in zip(weights, seeds, strict=True)]
     np.testing.assert_allclose(result.replicates, np.sort(expected), atol=1e-12)
     assert result.estimate == pytest.approx(case.advantage(case.y, case.a, case.b).mean(), abs=1e-12)
@@ -86,7 +91,7 @@ def test_permutation(name, layout):
     case = Case(name, layout)
     result = calib.permutation(case.a[0], case.b[0], rng=SEED, **case.options())
     expected = []
-    for swaps in draw_swaps(STREAMS[2], 0, RESAMPLES, case.copies):
+    for swaps in drawn(draw_swaps, 2, case.copies):
         kept, moved = case.rows(case.copies - swaps), case.rows(swaps)
         a, b = (
             np.concatenate([own[:, kept], other[:, moved]], 1) for own, other in [(case.a, case.b), (case.b, case.a)]
@@ -100,7 +105,7 @@ def test_permutation(name, layout):
 def test_jackknife(name, layout):
     case = Case(name, layout, n_seeds=2)
     expected = [case.advantage_on(case.copies - one).mean() for one in np.eye(len(case.copies), dtype=int)]
-    np.testing.assert_allclose(case.scorer.jackknife(), expected, atol=1e-12)
+    np.testing.assert_allclose(case.scorer.jackknife()[0], expected, atol=1e-12)
 
 
 @pytest.mark.parametrize("name", ["macro_f1", "auc", "rmse"])
@@ -120,16 +125,18 @@ def test_a_function_gives_what_its_built_in_twin_gives(name, layout):
 def test_one_learner_is_scored_raw(name):
     case = Case(name, "rows")
     result = calib.paired_bootstrap(case.a[0], rng=SEED, **case.options())
-    resamples = [case.rows(weights) for weights in draw_counts(STREAMS[0], 0, RESAMPLES, case.copies)]
+    resamples = [case.rows(weights) for weights in drawn(draw_counts, 0, case.copies)]
     expected = [SKLEARN[name](case.y[rows], case.a[0, rows]) for rows in resamples]
     np.testing.assert_allclose(result.replicates, np.sort(expected), atol=1e-12)
 
 
-@pytest.mark.parametrize("singles", [0, 5, 256, 1900])
-def test_summing_while_drawing(singles):
-    copies = np.array([80, 70] + [1] * singles, np.int32)
-    values = np.random.default_rng(0).random(len(copies))
-    np.testing.assert_allclose(draw_totals(SEED, 3, 40, copies, values), draw_counts(SEED, 0, 40, copies)[3:] @ values)
+@pytest.mark.parametrize(("summing", "storing"), [(draw_totals, draw_counts), (swapped_totals, draw_swaps)])
+@pytest.mark.parametrize("singles", [0, 5, 64, 77, 256, 1900])
+def test_summing_while_drawing(summing, storing, singles):
+    copies = np.array([[80, 70] + [1] * singles + [0] * 3], np.int32)
+    values = np.random.default_rng(0).random(copies.shape[1])
+    expected = storing(STREAMS[0], 0, 40, copies)[0, 3:] @ values
+    np.testing.assert_allclose(summing(STREAMS[0], 3, 40, copies, values[None, None])[0, 0], expected)
 
 
 @pytest.mark.parametrize(("n", "kinds"), [(1, 1), (300, 3), (3000, 12), (60_000, 400)])

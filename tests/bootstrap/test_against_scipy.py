@@ -5,7 +5,8 @@ import pytest
 from scipy import stats
 
 import calib
-from calib_kernels.weights import draw_counts, draw_swaps
+from calib_kernels.swaps import draw_swaps
+from calib_kernels.weights import draw_counts
 
 FALSE_ALARM = 1e-5  # of each comparison with a distribution
 
@@ -24,7 +25,7 @@ def assert_binomial(draws, n, p):
 )
 def test_merged_units_are_binomial(copies):
     n, units = sum(copies), np.array(copies, np.int32)
-    counts, swaps = (draw(np.uint64(0), 0, 400_000, units) for draw in (draw_counts, draw_swaps))
+    counts, swaps = (draw(np.zeros(1, np.uint64), 0, 400_000, units[None])[0] for draw in (draw_counts, draw_swaps))
     assert (counts.sum(axis=1) == n).all()
     for unit, size in enumerate(copies):
         assert_binomial(counts[:, unit], n, size / n)
@@ -36,7 +37,7 @@ def test_merged_units_are_binomial(copies):
 def test_single_units_are_multinomial_and_swap_fairly(merged, singles):
     copies = np.array(merged + [1] * singles, np.int32)
     n, resamples = copies.sum(), 4000
-    counts, swaps = (draw(np.uint64(1), 0, resamples, copies) for draw in (draw_counts, draw_swaps))
+    counts, swaps = (draw(np.ones(1, np.uint64), 0, resamples, copies[None])[0] for draw in (draw_counts, draw_swaps))
     assert (counts.sum(axis=1) == n).all()
     assert stats.chisquare(counts.sum(axis=0), copies * resamples).pvalue > FALSE_ALARM
     assert stats.binom.cdf(swaps.sum(axis=0), copies * resamples, 0.5).min() > FALSE_ALARM / len(copies)

@@ -76,18 +76,34 @@ def test_the_interval_holds_the_nulls_that_are_not_rejected(test, alternative, n
 @each_test
 @each_family
 @pytest.mark.parametrize("grouped", [False, True])
-def test_a_member_does_not_depend_on_its_batch(test, name, grouped):
-    a, b, y = predictions(name, (2, 3, 12))
-    groups, seeds = np.arange(72).reshape(2, 3, 12) % 7, np.arange(6, dtype=np.uint64).reshape(2, 3)
+@pytest.mark.parametrize("n", [12, 150, 600])
+def test_a_member_does_not_depend_on_its_batch(test, name, grouped, n):
+    """The members differ in their numbers of groups and of equal rows, so some are padded."""
+    a, b, y = predictions(name, (2, 3, n))
+    seeds = np.arange(6, dtype=np.uint64).reshape(2, 3)
+    groups = np.arange(n) % np.array([[2, 7, n], [40, 5, 33]])[..., None]
+    for values in a, b, y:
+        values[0, 1, : n // 2], values[1, 2, : 3 * n // 4] = values[0, 1, 0], values[1, 2, 0]
 
     def run(at):
         members = groups[at] if grouped else None
         result = test(a[at], b[at], y_true=y[at], metric=name, groups=members, n_resamples=99, rng=seeds[at])
-        return np.array([result.estimate, result.pvalue, result.statistic, *result.confidence_interval(0.8)])
+        numbers = result.estimate, result.pvalue, result.statistic, result.degenerate, *result.confidence_interval(0.8)
+        return np.array(
+            [*numbers, getattr(result, "acceleration", result.estimate), *np.moveaxis(result.replicates, -1, 0)]
+        )
 
     whole = run(...)
     for at in np.ndindex(2, 3):
         np.testing.assert_array_equal(run(at), whole[:, *at])
+
+
+@each_test
+@pytest.mark.parametrize("name", ["mse", "f1"])
+def test_threads_over_members_change_nothing(test, name):
+    a, b, y = predictions(name, (300, 50))
+    one, three = (test(a, b, y_true=y, metric=name, n_resamples=50, rng=0, workers=count) for count in (1, 3))
+    np.testing.assert_array_equal(one.replicates, three.replicates)
 
 
 @each_test
@@ -101,13 +117,18 @@ def test_workers_change_nothing(test, name):
 
 
 @each_family
-def test_a_batch_with_seeds_is_its_members(name):
-    a, b, y = predictions(name, (2, 3, 20))
+@pytest.mark.parametrize("n_seeds", [3, 37])
+def test_a_batch_with_seeds_is_its_members(name, n_seeds):
+    a, b, y = predictions(name, (2, n_seeds, 20))
     seeds = np.arange(2, dtype=np.uint64)
     whole = bca(a, b, y_true=y[:, 0], metric=name, seeds=True, n_resamples=50, rng=seeds)
     alone = bca(a[1], b[1], y_true=y[1, 0], metric=name, seeds=True, n_resamples=50, rng=seeds[1])
     np.testing.assert_array_equal(whole.replicates[1], alone.replicates)
-    assert whole.pvalue[1] == alone.pvalue
+    assert (whole.pvalue[1], whole.estimate[1], whole.acceleration[1]) == (
+        alone.pvalue,
+        alone.estimate,
+        alone.acceleration,
+    )
 
 
 @pytest.mark.parametrize("name", ["accuracy", "f1", "macro_f1", "auc", "log_loss", "brier"])
@@ -141,3 +162,19 @@ def test_size_for_accuracy(test):
     rate = np.mean(test(a, b, n_resamples=399, rng=0).pvalue <= 0.05)
     # Ties make each test a little conservative: half a step of the lattice gives a size of 0.044.
     assert abs(rate - 0.044) < 4 * np.sqrt(0.044 * 0.956 / trials)
+
+
+@pytest.mark.parametrize(
+    ("n", "sums"),
+    [(20, [1470, -12, 30137, -302]), (100, [4092, -126, 828363, 10272]), (1500, [59047, -1034, 186497305, 516026])],
+)
+def test_a_seed_keeps_its_resamples(n, sums):
+    """Users publish numbers with their seeds. These are the first release's, with merged rows, blocks and digits."""
+    rows = np.arange(n)
+    a, b = rows % 7 > 0, rows % 9 > 1
+    results = [
+        test(scores, b, n_resamples=500, rng=0)
+        for scores in (a, np.where(rows % 3, a, rows))
+        for test in (calib.paired_bootstrap, calib.permutation)
+    ]
+    assert [round(result.replicates.sum() * n) for result in results] == sums
