@@ -53,18 +53,18 @@ class Metric:
         if self.name == "auc":
             from calib_kernels.auc import split_auc
 
-            scores = np.ascontiguousarray(predictions[..., 1])
+            scores = np.require(predictions[..., 1], requirements="CW")
             return split_auc(np.argsort(scores), scores, *labels)
         if self.loss is None:
             from calib_kernels.f1 import split_f1
 
-            return split_f1(predictions, *labels, data.n_classes, not self.binary_only)
+            return split_f1(np.require(predictions, requirements="CW"), *labels, data.n_classes, not self.binary_only)
         import calib_kernels.losses as losses
 
         if self.needs_probabilities:
             means = losses.split_means(self.row_losses(predictions, data, splits), splits.n_test)
         else:
-            means = losses.mean_point_losses(losses.LOSSES[self.loss], predictions, *labels)
+            means = losses.mean_point_losses(losses.LOSSES[self.loss], _unrepeated(predictions), *labels)
         return self.from_mean_loss(means), np.zeros(means.shape, np.bool_)
 
     def row_losses(self, predictions: Floats, data: Datasets, splits: Splits) -> Floats:
@@ -72,14 +72,19 @@ class Metric:
         import calib_kernels.losses as losses
 
         assert self.loss is not None
-        if self.needs_probabilities and not predictions.strides[2]:  # a view that repeats one answer for a split
-            predictions = predictions[:, :, :1].copy()
         compute = losses.probability_losses if self.needs_probabilities else losses.point_losses
-        return compute(losses.LOSSES[self.loss], predictions, data.y, splits.test, splits.n_test)
+        found = np.zeros(splits.test.shape)
+        compute(losses.LOSSES[self.loss], _unrepeated(predictions), data.y, splits.test, splits.n_test, found)
+        return found
 
     def from_mean_loss(self, means: Floats) -> Floats:
         """The score, given the mean of `row_losses`."""
         return means if self.is_mean else np.sqrt(means)
+
+
+def _unrepeated(predictions: Floats) -> Floats:
+    """Of a view that repeats one prediction for all the rows of a split, only that one."""
+    return predictions if predictions.strides[2] else predictions[:, :, :1].copy()
 
 
 METRICS = {

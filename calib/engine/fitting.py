@@ -129,8 +129,8 @@ def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: 
 
     return replace(
         scores,
-        examples_a=np.ascontiguousarray(kept[0]),
-        examples_b=np.ascontiguousarray(kept[1]) if b else None,
+        examples_a=np.require(kept[0], requirements="CW"),
+        examples_b=np.require(kept[1], requirements="CW") if b else None,
         labels=None if metric.is_mean else of_test_rows(sample.data.y),
         rows=splits.test,
         groups=None if sample.groups is None else of_test_rows(sample.groups),

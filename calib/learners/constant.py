@@ -4,7 +4,7 @@ import numpy as np
 
 from calib.learners.learner import Learner
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
-from calib_kernels.constant import count_classes, predict_mean
+from calib_kernels.constant import count_classes, training_means
 
 
 class Constant(Learner):
@@ -21,10 +21,11 @@ class Constant(Learner):
     name = "constant"
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
-        if not data.n_classes:
-            return predict_mean(data.y, splits)
-        counts = count_classes(data.y, splits, data.n_classes)
-        if probabilities:
-            shares = counts / (splits.pool - splits.n_held[..., None])
-            return np.broadcast_to(shares[:, :, None], (*splits.test.shape, data.n_classes))
-        return np.repeat(counts.argmax(2, keepdims=True).astype(float), splits.test.shape[2], axis=2)
+        if data.n_classes:
+            counts = count_classes(data.y, splits, data.n_classes)
+            answers = counts / (splits.pool - splits.n_held[..., None]) if probabilities else 1.0 * counts.argmax(2)
+        else:
+            answers = training_means(data.y, splits)
+        if self.flip or self.prediction_noise:  # damage is done in place
+            return np.repeat(answers[:, :, None], splits.test.shape[2], axis=2)
+        return np.broadcast_to(answers[:, :, None], splits.test.shape + answers.shape[2:])

@@ -104,7 +104,6 @@ class Learner(Settings):
             data = data._replace(X=np.take(data.X, self.features, axis=2))
         predictions = self._predict(data, splits, seeds, probabilities)
         if self.flip:
-            predictions = np.require(predictions, requirements="CW")
             flip_classes(with_width(predictions), splits.n_test, seeds, self.flip, data.n_classes)
         if self.prediction_noise:
             add_noise(predictions, splits.n_test, seeds, self.prediction_noise)

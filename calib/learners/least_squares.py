@@ -51,7 +51,9 @@ class LeastSquares(Learner):
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         n_features = data.X.shape[2]
         if n_features == 1 and not data.n_classes:
-            return predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge)
+            predictions = np.empty(splits.test.shape)
+            predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge, predictions)
+            return predictions
         predictions, unsolved = blank_predictions(data, splits, probabilities), np.ones(splits.n_test.shape, bool)
         for solver in _solvers(n_features, splits, probabilities):
             if unsolved.any():

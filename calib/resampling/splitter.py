@@ -68,17 +68,21 @@ def in_order(trials: int, n: int) -> Rows:
 
 def choose(seeds: Seeds, decks: Rows, count: int, size: int, strata: Rows | None) -> Rows:
     """`count` random subsets of each deck; shape (trials, count, size)."""
-    if strata is None:
-        return splitters.subsets(seeds, decks, count, size)
-    return splitters.stratified_subsets(seeds, decks, count, size, strata)
+    if strata is not None:
+        return splitters.stratified_subsets(seeds, decks, count, size, strata)
+    chosen = np.empty((len(seeds), count, size), np.int32)
+    splitters.subsets(seeds, decks, chosen)
+    return chosen
 
 
 def shuffle(seeds: Seeds, n: int, count: int, strata: Rows | None) -> Rows:
     """`count` random orders of the rows, to be dealt out in turn; shape (trials, count, n)."""
     decks = in_order(len(seeds), n)
-    if strata is None:
-        return splitters.subsets(seeds, decks, count, n)
-    return splitters.stratified_orders(seeds, decks, count, strata)
+    return (
+        choose(seeds, decks, count, n, None)
+        if strata is None
+        else splitters.stratified_orders(seeds, decks, count, strata)
+    )
 
 
 def full_splits(test: Rows, held: Rows, pool: int) -> Splits:

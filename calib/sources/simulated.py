@@ -1,6 +1,7 @@
 """Populations given by a formula."""
 
 import math
+from abc import abstractmethod
 from typing import ClassVar, Self
 
 import numpy as np
@@ -16,10 +17,21 @@ from calib.settings import Moderate, Task
 from calib.sources.source import Sample, Source
 from calib.trials import Trials
 from calib_kernels import sources
-from calib_kernels.arrays import Datasets, Floats
+from calib_kernels.arrays import Datasets, Floats, Seeds
 
 
-class _WeightedSum(Source):
+class _Formula(Source):
+    def draw(self, trials: Trials, n: int) -> Sample:
+        task = self.task
+        X, y = np.empty((len(trials), n, task.n_features)), np.empty((len(trials), n))
+        self._fill(self.seeds(trials, n), X, y)
+        return Sample(Datasets(X, y, task.n_classes))
+
+    @abstractmethod
+    def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None: ...
+
+
+class _WeightedSum(_Formula):
     coef: list[Moderate] = Field([1.0], min_length=1, max_length=limits.FEATURES)
     n_features: int | None = Field(None, ge=1, le=limits.FEATURES)
     intercept: Moderate = 0.0
@@ -48,11 +60,10 @@ class Linear(_WeightedSum):
     def task(self) -> Task:
         return Task(len(self.weights), 0)
 
-    def draw(self, trials: Trials, n: int) -> Sample:
+    def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None:
         features = self.x_mean, math.sqrt(self.x_variance)
         noise = math.sqrt(self.noise_variance), self.noise_df or 0.0
-        X, y = sources.linear(self.seeds(trials, n), n, self.weights, self.intercept, *features, *noise)
-        return Sample(Datasets(X, y, 0))
+        sources.linear(seeds, X, y, self.weights, self.intercept, *features, *noise)
 
     def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
         is_plain_line = isinstance(learner, LeastSquares) and not learner.ridge
@@ -81,12 +92,11 @@ class LogisticModel(_WeightedSum):
     def task(self) -> Task:
         return Task(len(self.weights), 2)
 
-    def draw(self, trials: Trials, n: int) -> Sample:
-        X, y = sources.logistic_model(self.seeds(trials, n), n, self.weights, self.intercept)
-        return Sample(Datasets(X, y, 2))
+    def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None:
+        sources.logistic_model(seeds, X, y, self.weights, self.intercept)
 
 
-class Gaussians(Source):
+class Gaussians(_Formula):
     """Class 0 is N(0, I); class 1, of chance `prior`, is N(`mean` in every feature, `variance` I)."""
 
     name: ClassVar[str] = "gaussians"
@@ -99,13 +109,11 @@ class Gaussians(Source):
     def task(self) -> Task:
         return Task(self.n_features, 2)
 
-    def draw(self, trials: Trials, n: int) -> Sample:
-        sd = math.sqrt(self.variance)
-        X, y = sources.gaussians(self.seeds(trials, n), n, self.n_features, self.mean, sd, self.prior)
-        return Sample(Datasets(X, y, 2))
+    def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None:
+        sources.gaussians(seeds, X, y, self.mean, math.sqrt(self.variance), self.prior)
 
 
-class Noise(Source):
+class Noise(_Formula):
     """Fair binary features and an unrelated fair label: every learner ties."""
 
     name: ClassVar[str] = "noise"
@@ -115,9 +123,8 @@ class Noise(Source):
     def task(self) -> Task:
         return Task(self.n_features, 2)
 
-    def draw(self, trials: Trials, n: int) -> Sample:
-        X, y = sources.noise(self.seeds(trials, n), n, self.n_features)
-        return Sample(Datasets(X, y, 2))
+    def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None:
+        sources.noise(seeds, X, y)
 
     def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
         return 0.5 if metric.right_or_wrong or metric.name == "auc" else None

@@ -9,13 +9,13 @@ from calib_kernels.training_rows import training_rows
 
 
 @vector_kernel
-def predict_mean(y: Floats, splits: Splits) -> Floats:
-    """Each split's training mean of `y` (trials, rows), in the shape of `splits.test`.
+def training_means(y: Floats, splits: Splits) -> Floats:
+    """Each split's training mean of `y` (trials, rows); shape (trials, splits).
 
     Subtracting is accurate as long as some training value is not tiny beside the pool's typical one.
     """
-    test, _, held, n_held, pool = splits
-    out = np.empty(test.shape)
+    _, _, held, n_held, pool = splits
+    means = np.empty(n_held.shape)
     for trial in range(len(y)):
         total, size, n_sizeable = 0.0, 0.0, 0
         for row in range(pool):
@@ -23,7 +23,7 @@ def predict_mean(y: Floats, splits: Splits) -> Floats:
             size += abs(y[trial, row])
         for row in range(pool):
             n_sizeable += abs(y[trial, row]) >= 0.01 * size / pool
-        for split in range(test.shape[1]):
+        for split in range(held.shape[1]):
             count, part = n_held[trial, split], 0.0
             if count < n_sizeable:
                 for position in range(count):
@@ -32,10 +32,8 @@ def predict_mean(y: Floats, splits: Splits) -> Floats:
             else:
                 for row in training_rows(held[trial, split], count, pool):
                     part += y[trial, row]
-            mean = part / (pool - count)
-            for position in range(test.shape[2]):
-                out[trial, split, position] = mean
-    return out
+            means[trial, split] = part / (pool - count)
+    return means
 
 
 @kernel
@@ -53,8 +51,15 @@ def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
         for split in range(counts.shape[1]):
             for code in range(n_classes):
                 left[code] = totals[code]
-            for position in range(uint64(splits.n_held[trial, split])):
-                left[codes[uint32(splits.held[trial, split, position])]] -= 1
+            count = uint64(splits.n_held[trial, split])
+            if n_classes == 2:  # a sum stays in a register
+                ones = 0
+                for position in range(count):
+                    ones += np.int64(codes[uint32(splits.held[trial, split, position])])
+                left[0], left[1] = left[0] - (np.int64(count) - ones), left[1] - ones
+            else:
+                for position in range(count):
+                    left[codes[uint32(splits.held[trial, split, position])]] -= 1
             for code in range(n_classes):
                 counts[trial, split, code] = left[code]
     return counts

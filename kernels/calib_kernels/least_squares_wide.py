@@ -37,16 +37,17 @@ def _about_the_mean(products: Floats, places: Rows) -> tuple[Floats, Floats, Flo
     for i in range(count):
         for j in range(i + 1):
             plain[i, j] = plain[j, i] = products[uint32(places[i]), uint32(places[j])]
-    of_mean = 0.0
+    of_mean = of_self = 0.0
     for i in range(count):
         total = 0.0
         for j in range(count):
             total += plain[i, j]
         with_mean[i] = total / count
-        of_mean += with_mean[i] / count
+        of_mean, of_self = of_mean + with_mean[i] / count, of_self + plain[i, i] / count
+    lift = (of_self - of_mean) / count  # undoes what centring does to the rank, and moves no slope
     for i in range(count):
         for j in range(i + 1):
-            gram[i, j] = (plain[i, j] - with_mean[i]) - (with_mean[j] - of_mean)
+            gram[i, j] = (plain[i, j] - with_mean[i]) - (with_mean[j] - of_mean) + lift
         plain[i, i] += of_mean  # what the errors of `gram` are relative to
     return plain, gram, with_mean
 

@@ -28,13 +28,12 @@ def _sums(x: Floats, y: Floats, rows: Rows) -> tuple[float, float, float, float,
 
 
 @vector_kernel
-def predict_line(x: Floats, y: Floats, splits: Splits, ridge: float) -> Floats:
-    """Predictions in the shape of `splits.test`, from `x` and `y` (trials, rows).
+def predict_line(x: Floats, y: Floats, splits: Splits, ridge: float, out: Floats) -> None:
+    """Fill `out`, in the shape of `splits.test`, from `x` and `y` (trials, rows).
 
     The training sums are the pool's less the held rows', unless the held rows made up nearly all of one.
     """
     test, n_test, held, n_held, pool = splits
-    out = np.empty(test.shape)
     everything = first_rows(pool)
     for trial in range(len(x)):
         (pool_x, _), (pool_y, pool_level) = _centred(x[trial], everything), _centred(y[trial], everything)
@@ -54,4 +53,3 @@ def predict_line(x: Floats, y: Floats, splits: Splits, ridge: float) -> Floats:
                 out[trial, split, position] = intercept + slope * u[uint32(test[trial, split, position])]
             for position in range(n_test[trial, split], test.shape[2]):
                 out[trial, split, position] = 0.0
-    return out

@@ -1,7 +1,7 @@
 """The metrics that are means over rows.
 
-Predictions have the shape of `test`, (trials, splits, most test rows); `y` is (trials, rows). Indices are unsigned,
-which skips the check for negative ones.
+Predictions have the shape of `test`, (trials, splits, most test rows), or one entry for all the rows of a split; `y`
+is (trials, rows). Indices are unsigned, which skips the check for negative ones.
 """
 
 import math
@@ -30,11 +30,15 @@ def _point_loss(loss: int, prediction: float, label: float) -> float:
 @vector_kernel
 def mean_point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
     """Each split's mean loss, in one pass that stores no row's loss."""
-    means = np.empty(n_test.shape)
+    means, repeated = np.empty(n_test.shape), np.empty(test.shape[2])
     for trial in range(len(test)):
         labels = y[trial]
         for split in range(test.shape[1]):
             predicted, rows, size = predictions[trial, split], test[trial, split], uint64(n_test[trial, split])
+            if len(predicted) < len(rows):
+                for i in range(size):
+                    repeated[i] = predicted[0]
+                predicted = repeated
             total = 0.0
             # The commonest loss has a loop of its own, free of branches.
             if loss == SQUARED:
@@ -48,24 +52,19 @@ def mean_point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_t
 
 
 @kernel
-def point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
-    """Each test row's loss, from a predicted response or class; padding is 0."""
-    losses = np.zeros(test.shape)
+def point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows, losses: Floats) -> None:
+    """Put in `losses` each test row's loss, from a predicted response or class."""
+    is_shared = predictions.shape[2] < test.shape[2]
     for trial in range(len(test)):
         for split in range(test.shape[1]):
             for i in range(uint64(n_test[trial, split])):
-                label = y[trial, uint32(test[trial, split, i])]
-                losses[trial, split, i] = _point_loss(loss, predictions[trial, split, i], label)
-    return losses
+                label, line = y[trial, uint32(test[trial, split, i])], uint64(0) if is_shared else i
+                losses[trial, split, i] = _point_loss(loss, predictions[trial, split, line], label)
 
 
 @vector_kernel
-def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
-    """Each test row's loss, from probabilities with a last axis of classes; padding is 0.
-
-    One line of probabilities may stand for all the rows of a split. Each label's loss is then worked out once.
-    """
-    losses = np.zeros(test.shape)
+def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, n_test: Rows, losses: Floats) -> None:
+    """As `point_losses`, with a last axis of classes. If a split has one prediction, a label's loss is found once."""
     n_classes, is_shared = probabilities.shape[3], probabilities.shape[2] < test.shape[2]
     known = np.empty(n_classes)
     for trial in range(len(test)):
@@ -86,7 +85,6 @@ def probability_losses(loss: int, probabilities: Floats, y: Floats, test: Rows, 
                             value += _point_loss(SQUARED, probabilities[trial, split, line, code], code == label)
                     known[label] = value
                 losses[trial, split, i] = value
-    return losses
 
 
 @vector_kernel

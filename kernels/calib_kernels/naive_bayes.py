@@ -113,12 +113,18 @@ def predict_naive_bayes(data: Datasets, splits: Splits, probabilities: bool, out
     everything, shape = first_rows(pool), (3, data.n_classes, data.X.shape[2])
     for trial in range(len(test)):
         X, y = data.X[trial], data.y[trial]
-        total_counts, total = np.zeros(data.n_classes), np.zeros(shape)
-        _accumulate(X, y, everything, np.float64(1), total_counts, total)
+        total_counts, total, has_total = np.zeros(data.n_classes), np.zeros(shape), False
         for split in range(test.shape[1]):
-            counts, moments, rows = total_counts.copy(), total.copy(), held[trial, split][: n_held[trial, split]]
-            _accumulate(X, y, rows, np.float64(-1), counts, moments)
-            _recount_inaccurate(X, y, rows, pool, total, counts, moments)
+            rows = held[trial, split][: n_held[trial, split]]
+            if 2 * len(rows) >= pool:
+                counts, moments = np.zeros(data.n_classes), np.zeros(shape)
+                _accumulate(X, y, training_rows(rows, n_held[trial, split], pool), np.float64(1), counts, moments)
+            else:
+                if not has_total:
+                    _accumulate(X, y, everything, np.float64(1), total_counts, total)
+                counts, moments, has_total = total_counts.copy(), total.copy(), True
+                _accumulate(X, y, rows, np.float64(-1), counts, moments)
+                _recount_inaccurate(X, y, rows, pool, total, counts, moments)
             classes = present_classes(counts)
             means, precisions, constants = _normals(counts, moments, classes)
             for first in range(0, n_test[trial, split], 128):

@@ -1,4 +1,4 @@
-"""Data sets, one per seed. Each kernel returns X (trials, n, features) and y (trials, n), or table row numbers."""
+"""Data sets, one per seed. Each kernel fills X (trials, n, features) and y (trials, n), or gives table row numbers."""
 
 import math
 
@@ -31,56 +31,56 @@ def _linear_row(state: State, row: Floats, coef: Floats, mean: float, sd: float)
 
 @kernel
 def linear(
-    seeds: Seeds, n: int, coef: Floats, intercept: float, x_mean: float, x_sd: float, noise_sd: float, noise_df: float
-) -> tuple[Floats, Floats]:
+    seeds: Seeds,
+    X: Floats,
+    y: Floats,
+    coef: Floats,
+    intercept: float,
+    x_mean: float,
+    x_sd: float,
+    noise_sd: float,
+    noise_df: float,
+) -> None:
     """A `noise_df` of 0 means normal noise."""
-    X, y = np.empty((len(seeds), n, len(coef))), np.empty((len(seeds), n))
     for trial in range(len(seeds)):
         state = start(seeds[trial])
-        for row in range(n):
+        for row in range(X.shape[1]):
             state, signal = _linear_row(state, X[trial, row], coef, x_mean, x_sd)
             state, noise = _unit_student(state, noise_df) if noise_df else normal(state)
             y[trial, row] = intercept + signal + noise_sd * noise
-    return X, y
 
 
 @kernel
-def logistic_model(seeds: Seeds, n: int, coef: Floats, intercept: float) -> tuple[Floats, Floats]:
-    X, y = np.empty((len(seeds), n, len(coef))), np.empty((len(seeds), n))
+def logistic_model(seeds: Seeds, X: Floats, y: Floats, coef: Floats, intercept: float) -> None:
     for trial in range(len(seeds)):
         state = start(seeds[trial])
-        for row in range(n):
+        for row in range(X.shape[1]):
             state, signal = _linear_row(state, X[trial, row], coef, 0.0, 1.0)
             state, u = uniform(state)
             y[trial, row] = u < 1 / (1 + math.exp(-intercept - signal))
-    return X, y
 
 
 @kernel
-def gaussians(seeds: Seeds, n: int, n_features: int, mean: float, sd: float, prior: float) -> tuple[Floats, Floats]:
-    X, y = np.empty((len(seeds), n, n_features)), np.empty((len(seeds), n))
+def gaussians(seeds: Seeds, X: Floats, y: Floats, mean: float, sd: float, prior: float) -> None:
     for trial in range(len(seeds)):
         state = start(seeds[trial])
-        for row in range(n):
+        for row in range(X.shape[1]):
             state, u = uniform(state)
             y[trial, row] = u < prior
             centre, scale = (mean, sd) if u < prior else (0.0, 1.0)
-            for column in range(n_features):
+            for column in range(X.shape[2]):
                 state, z = normal(state)
                 X[trial, row, column] = centre + scale * z
-    return X, y
 
 
 @kernel
-def noise(seeds: Seeds, n: int, n_features: int) -> tuple[Floats, Floats]:
-    X, y = np.empty((len(seeds), n, n_features)), np.empty((len(seeds), n))
+def noise(seeds: Seeds, X: Floats, y: Floats) -> None:
     for trial in range(len(seeds)):
         state = start(seeds[trial])
-        for row in range(n):
+        for row in range(X.shape[1]):
             state, y[trial, row] = below(state, 2)
-            for column in range(n_features):
+            for column in range(X.shape[2]):
                 state, X[trial, row, column] = below(state, 2)
-    return X, y
 
 
 @kernel

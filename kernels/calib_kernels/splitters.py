@@ -47,20 +47,18 @@ def _line_up(state: State, deck: Rows, strata: Rows, line: Rows) -> State:
 
 
 @kernel
-def subsets(seeds: Seeds, decks: Rows, count: int, size: int) -> Rows:
-    """`count` uniform subsets of each trial's deck (trials, rows); shape (trials, count, size).
+def subsets(seeds: Seeds, decks: Rows, chosen: Rows) -> None:
+    """Fill `chosen` (trials, count, size) with uniform subsets of each trial's deck (trials, rows).
 
     The deck is never put back in order, since a shuffle of any order is uniform: a subset costs O(size).
     """
-    chosen = np.empty((len(seeds), count, size), np.int32)
     deck = np.empty(decks.shape[1], np.int32)
     for trial in range(len(seeds)):
         state = start(seeds[trial])
         for place in range(len(deck)):
             deck[place] = decks[trial, place]
-        for draw in range(count):
+        for draw in range(chosen.shape[1]):
             state = _shuffle_front(state, deck, chosen[trial, draw])
-    return chosen
 
 
 @kernel

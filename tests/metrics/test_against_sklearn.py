@@ -52,7 +52,7 @@ def test_per_example_values_average_to_the_score(name, n_classes):
     np.testing.assert_allclose(metric.row_losses(*batch).sum(-1) / batch[2].n_test, metric.score(*batch)[0])
 
 
-@pytest.mark.parametrize(("name", "n_classes"), [case for case in CASES if METRICS[case[0]].needs_probabilities])
+@pytest.mark.parametrize(("name", "n_classes"), CASES)
 def test_one_answer_for_a_whole_split_scores_as_its_copies_do(name, n_classes):
     predictions, data, splits = ragged_batch(METRICS[name], n_classes)
     view = np.broadcast_to(predictions[:, :, :1], predictions.shape)
