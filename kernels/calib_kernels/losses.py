@@ -30,23 +30,21 @@ def _point_loss(loss: int, prediction: float, label: float) -> float:
 @vector_kernel
 def mean_point_losses(loss: int, predictions: Floats, y: Floats, test: Rows, n_test: Rows) -> Floats:
     """Each split's mean loss, in one pass that stores no row's loss."""
-    means, repeated = np.empty(n_test.shape), np.empty(test.shape[2])
+    means, is_shared = np.empty(n_test.shape), predictions.shape[2] < test.shape[2]
     for trial in range(len(test)):
-        labels = y[trial]
         for split in range(test.shape[1]):
-            predicted, rows, size = predictions[trial, split], test[trial, split], uint64(n_test[trial, split])
-            if len(predicted) < len(rows):
+            size, total = uint64(n_test[trial, split]), 0.0
+            # The commonest loss has loops of its own, free of branches.
+            if loss == SQUARED and is_shared:
                 for i in range(size):
-                    repeated[i] = predicted[0]
-                predicted = repeated
-            total = 0.0
-            # The commonest loss has a loop of its own, free of branches.
-            if loss == SQUARED:
+                    total += _point_loss(SQUARED, predictions[trial, split, 0], y[trial, uint32(test[trial, split, i])])
+            elif loss == SQUARED:
                 for i in range(size):
-                    total += _point_loss(SQUARED, predicted[i], labels[uint32(rows[i])])
+                    total += _point_loss(SQUARED, predictions[trial, split, i], y[trial, uint32(test[trial, split, i])])
             else:
                 for i in range(size):
-                    total += _point_loss(loss, predicted[i], labels[uint32(rows[i])])
+                    prediction = predictions[trial, split, uint64(0) if is_shared else i]
+                    total += _point_loss(loss, prediction, y[trial, uint32(test[trial, split, i])])
             means[trial, split] = total / size
     return means
 

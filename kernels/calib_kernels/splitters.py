@@ -9,19 +9,24 @@ from calib_kernels.streams import State, below, start, two_below
 
 
 @inline
+def _swap(deck: Rows, here: uint64, ahead: uint64) -> None:
+    deck[here], deck[here + ahead] = deck[here + ahead], deck[here]
+
+
+@inline
 def _shuffle_front(state: State, deck: Rows, front: Rows) -> State:
     """Move a uniform ordered sample to the deck's front and copy it out: Fisher-Yates, two steps a random word."""
-    size, one = len(deck), uint64(1)
-    for step in range(0, len(front), 2):
-        here = uint64(step)
-        state, first, second = two_below(state, size - step, max(size - step - 1, 1))
-        row = deck[here + first]
-        deck[here + first] = deck[here]
-        deck[here] = front[here] = row
-        if step + 1 < len(front):
-            row = deck[here + one + second]
-            deck[here + one + second] = deck[here + one]
-            deck[here + one] = front[here + one] = row
+    size, count, one = uint64(len(deck)), uint64(len(front)), uint64(1)
+    for pair in range(count >> one):
+        here = pair + pair
+        state, first, second = two_below(state, size - here, size - here - one)
+        _swap(deck, here, first)
+        _swap(deck, here + one, second)
+    if count & one:
+        state, first, _ = two_below(state, size - count + one, max(size - count, one))
+        _swap(deck, count - one, first)
+    for place in range(count):
+        front[place] = deck[place]
     return state
 
 

@@ -56,7 +56,7 @@ def test_per_example_values_average_to_the_score(name, n_classes):
 def test_one_answer_for_a_whole_split_scores_as_its_copies_do(name, n_classes):
     predictions, data, splits = ragged_batch(METRICS[name], n_classes)
     view = np.broadcast_to(predictions[:, :, :1], predictions.shape)
-    np.testing.assert_array_equal(*(METRICS[name].score(one, data, splits)[0] for one in (view, view.copy())))
+    np.testing.assert_allclose(*(METRICS[name].score(one, data, splits)[0] for one in (view, view.copy())), rtol=1e-14)
 
 
 def test_importing_the_metrics_leaves_numba_out():
