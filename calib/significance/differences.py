@@ -78,7 +78,8 @@ def count_flags(flags: NDArray[np.bool_]) -> Batch:
     """How many are set, over the last axis."""
     if flags.ndim == 1:
         return np.int64(np.count_nonzero(flags))
-    return np.einsum("...i->...", np.bitwise_count(np.packbits(flags, axis=-1)), dtype=np.int64)
+    counts = flags if flags.shape[-1] < 128 else np.bitwise_count(np.packbits(flags, axis=-1))
+    return np.einsum("...i->...", counts, dtype=np.int64)
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Normal tests on one score per example: the hold-out z, the CV Wald test and nested cross-validation."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -101,29 +103,40 @@ def nested_cv(
                 f"{key} has shape {scores.shape} and a has {shape}; they need (repeats, k, n), (repeats, n)"
             )
     k, n = first.shape[-2:]
-    fold_of = _checked_folds(folds, shape, k)
-    used = fold_of[..., None, :] != np.arange(k)[:, None]
+    fold_of = _checked_folds(folds, shape, k).reshape(-1, n)
+    cells = fold_of + k * np.arange(len(fold_of))[:, None]  # each row's fold, counted on through repeats and batch
+    # Flat positions of the ignored entries: setting those few is several times faster than masking every entry.
+    ignored = (cells * n + np.arange(n)).ravel()
     inner = differences(
-        np.where(used, first, 0),
-        None if second is None else np.where(used, second, 0),
+        _zeroed(first, ignored),
+        None if second is None else _zeroed(second, ignored),
         lower_is_better,
         (-1, -3, n),
         "shape (repeats, k, n), with 3 or more folds",
         ("inner_a", "inner_b"),
     )
 
-    sizes, outer_means, outer_variances = _fold_moments(outer.values, fold_of, k)
+    sizes, outer_means, outer_variances = _fold_moments(outer.values, cells.ravel(), k)
     inner_sums = np.add.reduce(inner.values, axis=-1)
     excess = np.square(inner_sums / (n - sizes) - outer_means) - outer_variances / sizes
     inner_count = shape[-2] * (k - 1) * n
     inner_mean = _total(inner_sums) / inner_count
-    deviations = (inner.values - inner_mean[..., None, None, None]) * used
-    inner_variance = _total(np.add.reduce(np.square(deviations, out=deviations), axis=-1)) / (inner_count - 1)
+    deviations = np.subtract(inner.values, inner_mean[..., None, None, None], out=None if b is None else inner.values)
+    deviations.reshape(-1)[ignored] = 0.0
+    inner_variance = _total(np.einsum("...i,...i->...", deviations, deviations)) / (inner_count - 1)
     # n times the squared standard error, which is on the scale of one score's variance
     variance = np.clip(n * (k - 1) / k * _total(excess) / (shape[-2] * k), inner_variance, k * inner_variance)
     outer_mean = _total(outer.values) / (shape[-2] * n)
     centre = inner_mean - (1 + (k - 2) / k) * (inner_mean - outer_mean)
     return inner.result(centre, variance, 1 / n, mean_difference=outer_mean, null=null, alternative=alternative)
+
+
+def _zeroed(scores: NDArray[Any], positions: NDArray[np.intp]) -> NDArray[Any]:
+    """The scores with zeros at those flat positions. They are copied only if that changes them."""
+    if scores.take(positions).any():
+        scores = scores.copy()
+        scores.put(positions, 0)
+    return scores
 
 
 def _total(values: NDArray[np.float64]) -> Batch:
@@ -135,17 +148,16 @@ def _checked_folds(folds: ArrayLike, shape: tuple[int, ...], k: int) -> NDArray[
     given = as_scores(folds, "folds")
     if given.shape not in (shape, shape[-2:]):
         raise InputError(f"folds has shape {given.shape}; it should have that of a, {shape}")
-    bad = (given < 0) | (given >= k) | (given != np.floor(given))
+    bad = (given < 0) | (given >= k)
+    if given.dtype.kind == "f":
+        bad |= given != np.floor(given)
     refuse_first(given, bad, "folds", f"should be a whole number from 0 to {k - 1}")
-    return np.broadcast_to(given.astype(np.intp), shape)
+    return np.broadcast_to(given.astype(np.intp, copy=False), shape)
 
 
-def _fold_moments(values: NDArray[np.float64], folds: NDArray[np.intp], k: int) -> tuple[Batch, Batch, Batch]:
+def _fold_moments(values: NDArray[np.float64], cells: NDArray[np.intp], k: int) -> tuple[Batch, Batch, Batch]:
     """The size, mean and sample variance of each fold, with shape (..., repeats, k)."""
-    n = values.shape[-1]
-    repeats = values.size // n
-    cells = (folds.reshape(repeats, n) + k * np.arange(repeats)[:, None]).ravel()
-    sizes = np.bincount(cells, minlength=repeats * k)
+    sizes = np.bincount(cells, minlength=values.size // values.shape[-1] * k)
     if (sizes < 2).any():
         raise InputError(f"folds: fold {sizes.argmin() % k} has {sizes.min()} rows; each of the {k} needs 2 or more")
     means = np.bincount(cells, values.ravel()) / sizes

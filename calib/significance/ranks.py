@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ from scipy import special
 from calib.errors import InputError
 from calib.significance.differences import differences
 from calib.significance.multiple import adjust, model_pairs
-from calib.significance.result import Batch, TestResult
+from calib.significance.result import Batch, TestResult, choose_tail
 
 MOST_DATA_SETS = 2000  # Wilcoxon's interval looks at every pair of them
 
@@ -23,34 +23,40 @@ def _snapped(values: NDArray[np.float64], rounding: Batch) -> NDArray[np.float64
     return np.round(values * per_unit) / per_unit
 
 
+def _sizes_ranked(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The rank of each value's size among those that are not zero; 0 for the zeros."""
+    from scipy.stats import rankdata
+
+    zeros = values == 0
+    return np.where(zeros, 0.0, rankdata(np.abs(values), axis=-1) - zeros.sum(axis=-1, keepdims=True))
+
+
+@lru_cache(maxsize=256)
+def _exact_cdf(doubled_ranks: tuple[int, ...]) -> NDArray[np.float64]:
+    """The distribution function of the sum of a random subset."""
+    counts = np.zeros(sum(doubled_ranks) + 1)
+    counts[0] = 1
+    for rank in doubled_ranks:
+        counts[rank:] += counts[: len(counts) - rank]
+    return counts.cumsum() / 2.0 ** len(doubled_ranks)
+
+
 def _signed_rank_pvalues(values: NDArray[np.float64], alternative: str) -> NDArray[np.float64]:
-    """SciPy's p-value for each row, with the method that it would choose for that row alone."""
-    from scipy.stats import wilcoxon as signed_rank
+    """Each row's p-value by SciPy's rule: exact up to 50 values, or 13 if there are ties or zeros, and else normal.
 
-    sizes = np.sort(np.abs(values), axis=-1)
-    untied = (np.diff(sizes, axis=-1, prepend=0.0) > 0).all(axis=-1)
-    pvalues = np.ones(len(values))
-    if untied.any():
-        pvalues[untied] = signed_rank(values[untied], alternative=alternative, axis=-1).pvalue
-    for row in np.flatnonzero(~untied & (sizes[:, -1] > 0)):
-        pvalues[row] = _tied_pvalue(values[row], alternative)
-    return pvalues
-
-
-def _tied_pvalue(values: NDArray[np.float64], alternative: str) -> float:
-    from scipy import stats
-
-    if len(values) > 13:
-        return stats.wilcoxon(values, alternative=alternative).pvalue
-    # SciPy tries every pattern of signs here too, but ranks each pattern afresh, which takes a second.
-    kept = values[values != 0]
-    ranks = stats.rankdata(np.abs(kept))
-    sums = np.zeros(1)
-    for rank in ranks:
-        sums = np.concatenate([sums, sums + rank])
-    observed = ranks[kept > 0].sum()
-    tails = {"greater": np.mean(sums >= observed), "less": np.mean(sums <= observed)}
-    return float(tails.get(alternative, min(1.0, 2 * min(tails.values()))))
+    SciPy itself chooses one method for a whole batch, and takes a second for each exact test with ties.
+    """
+    n, ranks = values.shape[-1], _sizes_ranked(values)
+    ahead, squares = np.einsum("ri,ri->r", ranks, values > 0), np.einsum("ri,ri->r", ranks, ranks)
+    sums = np.stack([ranks.sum(axis=-1) - ahead, ahead])  # small where a leads, and small where it trails
+    tails = np.where(squares, special.ndtr((sums - sums[::-1]) / np.sqrt(np.maximum(squares, 1))), 1.0)
+    doubled, untied = (2 * sums).astype(np.intp), squares == n * (n + 1) * (2 * n + 1) // 6
+    if n <= 50:
+        tails[:, untied] = _exact_cdf(tuple(range(2, 2 * n + 1, 2)))[doubled[:, untied]]
+    if n <= 13:
+        for row in np.flatnonzero(~untied):
+            tails[:, row] = _exact_cdf(tuple(sorted(map(int, 2 * ranks[row]))))[doubled[:, row]]
+    return choose_tail(tails[0], tails[1], alternative)
 
 
 def _pair_means(values: NDArray[np.float64]) -> NDArray[np.float64]:
@@ -79,10 +85,8 @@ class WilcoxonResult(TestResult):
 
     @cached_property
     def _rank_sums(self) -> tuple[Batch, Batch]:
-        from scipy.stats import rankdata
-
         values = self._from(self.null)
-        ranks = rankdata(np.abs(values), axis=-1) - np.sum(values == 0, axis=-1, keepdims=True)
+        ranks = _sizes_ranked(values)
         return np.sum(ranks * (values > 0), axis=-1), np.sum(ranks * (values < 0), axis=-1)
 
     @property
@@ -91,9 +95,8 @@ class WilcoxonResult(TestResult):
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
         values = self._from(null)
-        return _signed_rank_pvalues(values.reshape(-1, values.shape[-1]), self.alternative).reshape(values.shape[:-1])[
-            ()
-        ]
+        pvalues = _signed_rank_pvalues(values.reshape(-1, values.shape[-1]), self.alternative)
+        return pvalues.reshape(values.shape[:-1])[()]
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
         low, high = np.empty((2, *np.shape(self.estimate), 1))
@@ -176,6 +179,16 @@ class FriedmanResult:
     comparisons: tuple[RankComparison, ...]
 
 
+def _centred_ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The ranks over the last axis less their mean, with that axis first."""
+    by_model = np.moveaxis(values, -1, 0).copy()
+    if len(by_model) <= 10:  # comparing every pair is then quicker than sorting
+        return reduce(np.add, (np.sign(by_model - other) for other in by_model)) / 2
+    from scipy.stats import rankdata
+
+    return rankdata(by_model, axis=0) - (len(by_model) + 1) / 2
+
+
 def friedman(
     scores: Any, *, lower_is_better: bool = False, baseline: Any = None, correction: str = "holm"
 ) -> FriedmanResult:
@@ -197,8 +210,6 @@ def friedman(
     >>> print(result.mean_ranks, round(result.pvalue, 3))
     [1.   2.25 2.75] 0.039
     """
-    from scipy.stats import rankdata
-
     names = list(scores.keys()) if hasattr(scores, "keys") else getattr(scores, "column_names", None)
     if names is not None:
         if len(lengths := {len(scores[name]) for name in names}) > 1:
@@ -213,15 +224,15 @@ def friedman(
     # Data sets can differ in their units, so each is rounded on its own scale.
     by_row = differences(checked.a, None, False, (-2,), wanted)
     values = _snapped(by_row.values, by_row.rounding[..., None])
-    ranks = rankdata(values if lower_is_better else -values, axis=-1)
-    mean_ranks = ranks.mean(axis=-2)
-    spread = sets * np.sum((mean_ranks - (count + 1) / 2) ** 2, axis=-1)
-    variance = np.sum((ranks - (count + 1) / 2) ** 2, axis=(-2, -1)) / (sets * (count - 1))
+    ranks = _centred_ranks(values if lower_is_better else -values)
+    rank_sums = np.einsum("m...s->m...", ranks)  # of halves, so these sums are exact in any order
+    spread = np.einsum("m...,m...->...", rank_sums, rank_sums) / sets
+    variance = np.einsum("m...s,m...s->...", ranks, ranks) / (sets * (count - 1))
     statistic = spread / np.where(variance == 0, 1.0, variance)
     untied_variance = count * (count + 1) / 12
 
-    rank_of = dict(zip(models, np.moveaxis(mean_ranks, -1, 0), strict=True))
-    leads = np.stack([rank_of[b] - rank_of[a] for a, b in pairs], axis=-1)
+    rank_of = dict(zip(models, rank_sums, strict=True))
+    leads = np.stack([rank_of[b] - rank_of[a] for a, b in pairs], axis=-1) / sets
     z = leads / np.sqrt(2 * untied_variance / sets)
     pvalues = 2 * special.ndtr(-np.abs(z))
     columns = [np.moveaxis(column, -1, 0) for column in (leads, z, pvalues, adjust(pvalues, correction))]
@@ -232,6 +243,6 @@ def friedman(
         uncorrected_statistic=spread / untied_variance,
         degenerate=variance == 0,
         models=models,
-        mean_ranks=mean_ranks,
+        mean_ranks=np.moveaxis(rank_sums + sets * (count + 1) / 2, 0, -1) / sets,
         comparisons=tuple(RankComparison(*pair, *numbers) for pair, *numbers in zip(pairs, *columns, strict=True)),
     )

@@ -38,6 +38,12 @@ def checked_hypothesis(alternative: str, null: ArrayLike) -> Batch:
     return np.asarray(null, dtype=np.float64)[()]
 
 
+def refuse_nonzero(null: ArrayLike, other_test: str) -> None:
+    """For a test that says nothing about any null but zero."""
+    if np.count_nonzero(null):
+        raise InputError(f"null = {null!s}: this test is of a zero difference alone; {other_test} takes any null")
+
+
 def rejects(pvalue: Batch, level: float) -> Batch:
     """A p-value that is a ratio of counts can equal the level exactly, and that has been through 1 - (1 - alpha)."""
     return pvalue <= level + 1e-15
@@ -188,6 +194,13 @@ def tail_area(statistic: Batch, df: Batch, alternative: str, degenerate: Batch) 
         return 2 * lower_tail(-np.abs(statistic), df)
     area = lower_tail(-statistic if alternative == "greater" else statistic, df)
     return np.where(degenerate & (statistic == 0), 1.0, area)[()]
+
+
+def choose_tail(greater: Batch, less: Batch, alternative: str) -> Batch:
+    """The p-value, given those of both one-sided tests."""
+    if alternative == "two-sided":
+        return np.minimum(2 * np.minimum(greater, less), 1.0)
+    return greater if alternative == "greater" else less
 
 
 def from_standard_error(

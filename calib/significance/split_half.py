@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from calib.significance.differences import differences, mean_and_squares
 from calib.significance.inversion import farthest_accepted
 from calib.significance.result import Batch, TestResult, critical_value, statistic_without_spread, tail_area
+from calib_kernels.arrays import Floats
 
 LEAST_H = 1 - 2 * 0.499
 NEWTON_STEPS = 16
@@ -37,10 +38,7 @@ class SharpResult(TestResult):
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
         critical = critical_value(tail, None)
-        reach = farthest_accepted(
-            lambda distance: _size_of_z(distance, self.between, self.repeats) < abs(critical),
-            np.ones_like(self.spread),
-        )
+        reach = _reach(np.ravel(self.between), self.repeats, abs(critical)).reshape(np.shape(self.between))
         margin = np.where(self.degenerate, 0.0, np.copysign(reach * self.spread, critical))
         return self.estimate - margin, self.estimate + margin
 
@@ -68,6 +66,30 @@ def _size_of_z(distance: Batch, between: Batch, repeats: int) -> Batch:
     objective = 2 * repeats * np.log(q) + np.log(g) + others * np.log(h)
     squared = 2 * repeats * shift / (q * g)
     return np.sqrt(np.where(objective[0] < objective[1], squared[0], squared[1]))
+
+
+def _reach(between: Floats, repeats: int, critical: float) -> Floats:
+    """The distance at which |z| passes `critical`, in units of the spread.
+
+    Given z, the distance follows from h, and h is an end of its range or a root of a quadratic. Where none of those
+    four gives that z back, z jumps past it or never gets there, and bisection decides. It does below 1
+    too, where z can pass a value more than once.
+    """
+    others, within, squared = repeats - 1, 1 - between, critical * critical
+    room = 2 * repeats - squared
+    c0, c1, c2 = between * repeats * (others - room), others * repeats, others * within * (squared - repeats)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        half = -(c1 + np.sqrt(c1 * c1 - 4 * c2 * c0)) / 2
+        h = np.clip(np.stack(np.broadcast_arrays(c0 / half, half / c2, LEAST_H, 1.0)), LEAST_H, 1.0)
+        distances = np.sqrt((repeats - others * h) * (between / h + within) * squared / (room * 2 * repeats))
+        fits = np.abs(_size_of_z(distances, between, repeats) - critical) <= 1e-10 * critical
+    reach = np.where(fits, distances, np.inf).min(axis=0)
+    if (unsolved := np.isinf(reach) | (critical < 1)).any():
+        shares = between[unsolved]
+        reach[unsolved] = farthest_accepted(
+            lambda distance: _size_of_z(distance, shares, repeats) < critical, np.ones(len(shares))
+        )
+    return reach
 
 
 def sharp(

@@ -76,7 +76,9 @@ def test_several_models(container):
 
 
 @pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
-@pytest.mark.parametrize(("count", "levels"), [(7, 5), (9, 10**6), (14, 8), (30, 10**6), (60, 40)])
+@pytest.mark.parametrize(
+    ("count", "levels"), [(7, 5), (9, 10**6), (14, 8), (30, 10**6), (50, 10**6), (51, 10**6), (60, 40)]
+)
 def test_wilcoxon_sees_the_ties_that_rounding_hides(count, levels, alternative):
     a, b = np.random.default_rng(count).integers(0, levels, (2, 3, count))
     ours = calib.wilcoxon(a / 10 + 0.7, b / 10 + 0.7, alternative=alternative)
@@ -92,7 +94,7 @@ def test_wilcoxon_interval_is_the_tabled_one():
     assert (result.estimate, *result.confidence_interval()) == pytest.approx((means[27], means[8], means[-9]))
 
 
-@given(generators, st.integers(3, 6))
+@given(generators, st.integers(3, 14))
 def test_friedman(rng, models):
     scores = rng.integers(0, 5, (12, models))
     ours = calib.friedman(scores * 0.1, baseline=0)

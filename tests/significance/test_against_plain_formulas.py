@@ -59,6 +59,11 @@ def test_nested_cv(rng, k, drift):
     centre = np.mean(inner_losses) - (1 + (k - 2) / k) * (np.mean(inner_losses) - outer.mean())
     result = calib.nested_cv(2 * outer, outer, inner_a=2 * inner, inner_b=inner, folds=folds)
     assert (result.estimate, result.standard_error) == pytest.approx((centre, error))
+    for ignored in (np.nan, 0.0, 1e50):
+        given = np.where(np.isnan(inner), ignored, inner)
+        alone = calib.nested_cv(outer, inner_a=given, folds=folds)
+        assert (alone.estimate, alone.standard_error) == pytest.approx((centre, error))
+        np.testing.assert_array_equal(given, np.where(np.isnan(inner), ignored, inner))
 
 
 def sharp_by_search(halves, null):
@@ -87,6 +92,19 @@ def test_sharp_finds_the_better_minimum(repeats):
     nulls = 10 ** rng.uniform(-2, 2, 60)
     expected = [sharp_by_search(*case) for case in zip(halves, nulls, strict=True)]
     assert calib.sharp(halves, null=nulls).statistic == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("repeats", [3, 8, 30, 200])
+@pytest.mark.parametrize("level", [0.7, 0.95, 0.999])
+def test_sharp_interval_is_the_inverted_test(repeats, level):
+    rng = np.random.default_rng(repeats)
+    halves = rng.normal(size=(60, repeats, 2)) + np.linspace(0, 3, 60)[:, None, None] * rng.normal(
+        size=(60, repeats, 1)
+    )
+    halves[::2, :, 1] *= -1
+    result = calib.sharp(halves)
+    expected = invert_pvalue(result.pvalue_at, result.estimate, result.spread, 1 - level)
+    np.testing.assert_allclose(result.confidence_interval(level), expected, rtol=1e-7, atol=1e-9)
 
 
 def test_sharp_with_three_repeats_has_no_99_percent_interval():
