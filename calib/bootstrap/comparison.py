@@ -16,7 +16,7 @@ from calib.errors import InputError, unknown
 from calib.metrics import METRICS, Metric
 from calib.significance.differences import as_scores, check_finite, check_same_shape, differences
 from calib.significance.result import ROUNDING
-from calib.significance.right_or_wrong import as_labels
+from calib.significance.right_or_wrong import as_array, as_labels
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.units import merged_units
 
@@ -118,11 +118,7 @@ def _read(a: ArrayLike, b: ArrayLike | None, y_true: ArrayLike, metric: Metric |
             numbers = as_scores(values, key)
             check_finite(numbers, key)
             return numbers
-        try:
-            array = np.atleast_1d(values)
-        except ValueError as error:
-            raise InputError(f"{key} should be a rectangular array: {error}") from None
-        return as_labels(array, key) if metric else array
+        return as_labels(values, key) if metric else as_array(values, key)
 
     learners = {"a": read(a, "a")} if b is None else {"a": read(a, "a"), "b": read(b, "b")}
     check_same_shape(learners["a"], learners.get("b", learners["a"]))

@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from calib.bootstrap.comparison import comparison
 from calib.bootstrap.function_scorer import MetricFunction
 from calib.bootstrap.resampling import Draws, Resampler
-from calib.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult, refuse_nonzero
+from calib.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult
 from calib.errors import InputError, unknown
-from calib.significance.result import checked_hypothesis
+from calib.significance.result import checked_hypothesis, refuse_nonzero
 
 
 def _fields(draws: Draws) -> dict[str, Any]:
@@ -120,7 +120,7 @@ def permutation(
     if b is None:
         raise InputError("b is missing; a permutation test needs two learners, and paired_bootstrap takes one")
     checked_hypothesis(alternative, null)  # before the resampling, which can be long
-    refuse_nonzero(null)
+    refuse_nonzero(null, "paired_bootstrap")
     compared = comparison(a, b, y_true, metric, pos_label, groups, False, lower_is_better)
     resampler = Resampler(compared, n_resamples, rng, workers)
     bootstrap = partial(_bootstrap, resampler, "percentile")

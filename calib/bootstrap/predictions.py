@@ -34,13 +34,12 @@ def _positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
 
 
 def _right_answers(learners: Learners, y: Array) -> list[Array]:
-    """Which predictions are right. It refuses those that cannot be classes."""
     return [hits_of(values, np.broadcast_to(y, values.shape), key) for key, values in learners.items()]
 
 
 def class_codes(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array, int]:
     """The predicted and the true classes as codes, and the number of classes."""
-    _right_answers(learners, y)
+    _right_answers(learners, y)  # for its refusals
     columns = [*learners.values(), y]
     classes = np.unique(np.concatenate([np.unique(column) for column in columns]))
     if metric.binary_only:

@@ -12,7 +12,7 @@ from scipy import special
 from calib.bootstrap.scorer import CHUNK
 from calib.errors import InputError
 from calib.significance.differences import count_flags
-from calib.significance.result import Batch, TestResult, rejects, standardise
+from calib.significance.result import Batch, TestResult, choose_tail, refuse_nonzero, rejects, standardise
 from calib_kernels.arrays import Floats
 
 INTERVALS = ("percentile", "bca")
@@ -42,11 +42,6 @@ class ResamplingResult(TestResult):
     def _share(self, count: Batch) -> Batch:
         return (1 + count) / (self.n_resamples + 1)
 
-    def _choose_tail(self, greater: Batch, less: Batch) -> Batch:
-        if self.alternative == "two-sided":
-            return np.minimum(2 * np.minimum(greater, less), 1.0)
-        return greater if self.alternative == "greater" else less
-
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class BootstrapResult(ResamplingResult):
@@ -68,7 +63,7 @@ class BootstrapResult(ResamplingResult):
         if np.isnan(null).any():  # no replicate is at or beyond NaN, which would read as strong evidence
             raise InputError("null = nan: should be a number")
         below, above = self._counts(np.asarray(null))
-        return self._choose_tail(self._tail(below, 1), self._tail(above, -1))
+        return choose_tail(self._tail(below, 1), self._tail(above, -1), self.alternative)
 
     @cached_property
     def _bias(self) -> Batch:
@@ -130,8 +125,8 @@ class PermutationResult(ResamplingResult):
         return self.estimate
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
-        refuse_nonzero(null)
-        return self._choose_tail(*self._tails)
+        refuse_nonzero(null, "paired_bootstrap")
+        return choose_tail(*self._tails, self.alternative)
 
     @cached_property
     def _tails(self) -> tuple[Batch, Batch]:
@@ -153,9 +148,3 @@ def _select(values: Floats, rank: int) -> Batch:
     for first in range(0, len(lines), step):
         selected[first : first + step] = np.partition(lines[first : first + step], rank)[:, rank]
     return selected.reshape(values.shape[:-1])
-
-
-def refuse_nonzero(null: ArrayLike) -> None:
-    """Swapping sides says nothing about any null but zero."""
-    if np.count_nonzero(null):
-        raise InputError(f"null = {null!s}: this test is of a zero difference alone; paired_bootstrap takes any null")

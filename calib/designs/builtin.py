@@ -44,7 +44,7 @@ class McNemar(TwoProportions):
 class _ResamplesExamples(Test):
     schemes = (schemes.Holdout,)
     scores = "predictions"
-    n_resamples: int = Field(2000, ge=1, le=1_000_000)
+    n_resamples: int = Field(2000, ge=2, le=1_000_000)
     resample_groups: bool = True
 
     def apply(self, given: dict[str, Any], metric: Metric, trials: Trials) -> TestResult:

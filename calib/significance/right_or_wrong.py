@@ -10,7 +10,7 @@ from scipy import special
 
 from calib.errors import InputError, unknown
 from calib.significance.differences import as_scores, check_same_shape, count_flags, refuse_first
-from calib.significance.result import Batch, TestResult, critical_value, standardise, tail_area
+from calib.significance.result import Batch, TestResult, critical_value, refuse_nonzero, standardise, tail_area
 
 MCNEMAR_METHODS = ("exact", "midp", "continuity", "plain")
 
@@ -28,8 +28,7 @@ class CountResult(TestResult):
     n_examples: int
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
-        if np.any(null):
-            raise InputError(f"null = {null!r}: this test is of a zero difference alone; holdout_z takes any null")
+        refuse_nonzero(null, "holdout_z")
         return self._pvalue
 
     @cached_property
@@ -97,8 +96,20 @@ def _flags(values: ArrayLike, key: str) -> NDArray[np.bool_]:
     return flags
 
 
+def as_array(values: ArrayLike, key: str) -> NDArray[Any]:
+    """An array of any type, with at least one axis."""
+    try:
+        return np.atleast_1d(values)
+    except ValueError as error:
+        raise InputError(f"{key} should be a rectangular array: {error}") from None
+
+
 def as_labels(values: ArrayLike, key: str) -> NDArray[Any]:
-    labels = np.atleast_1d(values)
+    """Classes or groups, as numbers or text, with none missing."""
+    labels = as_array(values, key)
+    if isinstance(labels, np.ma.MaskedArray):
+        refuse_first(labels, np.ma.getmaskarray(labels), key, "a label is missing")
+        labels = labels.data
     if labels.dtype.kind == "O":
         known = np.frompyfunc(lambda label: isinstance(label, str | int | float | np.generic) and label == label, 1, 1)
         refuse_first(labels, ~known(labels).astype(bool), key, "a label is missing")
@@ -109,6 +120,7 @@ def as_labels(values: ArrayLike, key: str) -> NDArray[Any]:
 
 
 def hits_of(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np.bool_]:
+    """Which predictions are right. It refuses those that cannot be classes."""
     labels = as_labels(predictions, key)
     if truth.shape != labels.shape[-1:]:
         check_same_shape(labels, truth, (key, "y_true"))

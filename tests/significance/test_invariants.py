@@ -166,6 +166,8 @@ REFUSALS = [
     (lambda: calib.mcnemar([0.2, 0.9], [0, 1], y_true=[0, 1]), "not a probability"),
     (lambda: calib.mcnemar(["0", "1"], [0, 1], y_true=[0, 1]), "text, or numbers"),
     (lambda: calib.mcnemar(["x", None], ["x", "y"], y_true=["x", "y"]), "label is missing"),
+    (lambda: calib.mcnemar(np.ma.masked_equal([0, 1], 0), [0, 1], y_true=[0, 1]), "a label is missing"),
+    (lambda: calib.mcnemar([0, 1], [0, 1], y_true=[[0], [0, 1]]), "rectangular"),
     (lambda: calib.mcnemar([0, 1], [1, 1]).pvalue_at(0.1), "zero difference alone"),
     (lambda: calib.holm([0.1, 1.2]), "between 0 and 1"),
     (lambda: calib.pairwise({"a": A, "b": GAP}, calib.kfold_t), "'a' against 'b'"),
