@@ -3,6 +3,7 @@
 import atexit
 import gc
 import sys
+from typing import Annotated
 
 import typer
 
@@ -15,13 +16,32 @@ from calib.cli.run import run
 from calib.cli.stored_scores import apply_to_file
 from calib.errors import InputError, UserCodeError
 
-app = typer.Typer(
-    help="Measure the Type I error and power of tests that compare learning algorithms, and apply those tests.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
+
+def new_app() -> typer.Typer:
+    return typer.Typer(
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"cvcalib {version('cvcalib')}")
+        raise typer.Exit
+
+
+app = new_app()
+
+
+@app.callback(no_args_is_help=True)
+def _about(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Measure the Type I error and power of tests that compare learning algorithms, and apply those tests."""
 
 
 app.command("run")(run)
@@ -33,12 +53,12 @@ app.command("advise")(advise)
 app.command("list")(list_parts)
 
 
-def main() -> None:
+def main(commands: typer.Typer = app) -> None:
     # The libraries leave many lasting objects, and walking them took a sixth of a small study's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     try:
-        app()
+        commands()
     except (InputError, UserCodeError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(2)

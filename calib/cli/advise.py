@@ -19,8 +19,10 @@ def advise(
     a: Annotated[str | None, Option("--a", metavar="LEARNER", help=_LEARNER)] = None,
     b: Annotated[str | None, Option("--b", metavar="LEARNER", help="Its rival.")] = None,
     budget: Annotated[int, Option(metavar="FITS", help="The most fits of each learner that you can afford.")] = 50,
-    alpha: Annotated[float, Option(help="0.01, 0.05 or 0.1.")] = 0.05,
-    metric: Annotated[str | None, Option(help="By default error for classes, and mse otherwise.")] = None,
+    alpha: Annotated[float, Option(metavar="LEVEL", help="0.01, 0.05 or 0.1.")] = 0.05,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="By default error for classes, and mse otherwise.")
+    ] = None,
     difference: Annotated[float | None, Option(metavar="D", help="Give the power for this real advantage.")] = None,
     time_limit: Annotated[float, Option(metavar="SECONDS", help="For the simulation on your table.")] = 60,
     seed: Annotated[int, Option(metavar="S", help="Of the simulation.")] = 0,
@@ -30,7 +32,10 @@ def advise(
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Recommend a test, k and split ratio, from the atlas or by simulation on your table."""
+    """Recommend a test, k and split ratio.
+
+    With --n it answers at once, from an atlas of stored studies. With --data and --label it simulates on your table.
+    """
     keys = {name: value for name, value in locals().items() if name not in ("out", "as_json")}
 
     import calib

@@ -6,12 +6,14 @@ from typing import Annotated, Any, Literal
 import typer
 
 from calib.cli.plot import Folder
-from calib.errors import InputError
+from calib.errors import InputError, unknown
 
 
 def export(
     folder: Folder,
-    format: Annotated[Literal["text", "markdown", "latex"], typer.Option(help="By default plain text.")] = "text",
+    format: Annotated[
+        Literal["text", "markdown", "latex"], typer.Option(help="Of the table or the paragraph.")
+    ] = "text",
     columns: Annotated[
         str | None, typer.Option(metavar="A,B", help="Measured columns; by default truth,type1,power.")
     ] = None,
@@ -35,6 +37,8 @@ def export(
     texts = {field.name for field in result.summary.schema if pa.types.is_string(field.type)}
     for condition in where or []:
         key, _, value = condition.partition("=")
+        if key not in result.summary.column_names:
+            raise unknown("--where", key, result.summary.column_names)
         try:
             chosen[key] = value if key in texts else json.loads(value)
         except ValueError:
@@ -44,4 +48,4 @@ def export(
     elif difference:
         print(result.rate_difference(*difference, **chosen).table(format))
     else:
-        print(result.table(format, columns.split(",") if columns else USUAL_COLUMNS, **chosen))
+        print(result.table(format, columns.replace(",", " ").split() if columns else USUAL_COLUMNS, **chosen))

@@ -11,7 +11,10 @@ _INDENT = " " * 6
 
 
 def list_parts() -> None:
-    """List the sources, learners, metrics, tests, resamplings and shipped studies, with their keys."""
+    """List what a study can name.
+
+    Sources, learners, metrics, tests and resamplings, with their keys and defaults; and the shipped studies.
+    """
     from calib.designs import TESTS, keys_of
     from calib.learners import LEARNERS
     from calib.make_problem import SOURCES

@@ -14,7 +14,10 @@ _MOST_ROWS = 300
 
 
 def plot(folder: Folder) -> None:
-    """Write the figures and the report again, from the Parquet files alone."""
+    """Write a result's figures and report again.
+
+    It reads only the Parquet files, and simulates nothing.
+    """
     from calib.result import load
 
     result = load(folder)

@@ -19,7 +19,10 @@ def reproduce(
         Path | None, typer.Option(metavar="FILE", help="A table that is not shipped: Pima, for dietterich.")
     ] = None,
 ) -> None:
-    """Run a shipped study, such as dietterich or nadeau-bengio, and set published claims beside what we measure."""
+    """Run a shipped study, such as dietterich or nadeau-bengio.
+
+    It sets the published claims beside what it measures.
+    """
     from calib.cli.plot import print_table
     from calib.cli.watching import watching
     from calib_experiments import report, reproduction

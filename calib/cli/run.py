@@ -18,7 +18,10 @@ def run(
     scheduler: options.Scheduler = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would take.")] = False,
 ) -> None:
-    """Run a study: print its summary, and write Parquet files, figures and a report."""
+    """Run a study from its TOML file.
+
+    It prints the summary, and writes Parquet files, figures and a report.
+    """
     import calib
     from calib.cli.watching import watching
 

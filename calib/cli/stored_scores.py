@@ -8,7 +8,10 @@ from typer import Argument, Option
 
 
 def apply_to_file(
-    file: Annotated[Path, Argument(help="CSV, TSV or Parquet: scores per split, example or data set, or predictions.")],
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", help="CSV, TSV or Parquet: scores per split, example or data set, or predictions."),
+    ],
     test: Annotated[str, Option(metavar="NAME", help="Such as corrected_t, corrected_kfold_t, mcnemar or friedman.")],
     a: Annotated[str | None, Option("--a", metavar="MODEL", help="The model whose advantage is tested.")] = None,
     b: Annotated[str | None, Option("--b", metavar="MODEL", help="Its rival. Without both, all pairs.")] = None,
@@ -19,23 +22,33 @@ def apply_to_file(
         bool | None, Option("--lower-is-better/--higher-is-better", help="Default: higher, unless named as a loss.")
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
-    metric: Annotated[str | None, Option(help="The scores to use, or the metric for predictions.")] = None,
-    dataset: Annotated[str | None, Option(help="The data set, if the file has several.")] = None,
+    metric: Annotated[
+        str | None, Option(metavar="NAME", help="The scores to use, or the metric for predictions.")
+    ] = None,
+    dataset: Annotated[str | None, Option(metavar="NAME", help="The data set, if the file has several.")] = None,
     key: Annotated[list[str] | None, Option(metavar="COLUMN", help="A further column that pairs the rows.")] = None,
-    model: Annotated[list[str] | None, Option(help="Compare only these models; repeat the flag.")] = None,
+    model: Annotated[
+        list[str] | None, Option(metavar="MODEL", help="Compare only these models; repeat the flag.")
+    ] = None,
     baseline: Annotated[str | None, Option(metavar="MODEL", help="Test each other model against this one.")] = None,
-    correction: Annotated[str, Option(help="For several pairs: holm or bonferroni.")] = "holm",
-    alternative: Annotated[str | None, Option(help="two-sided (default), greater (a is better) or less.")] = None,
-    null: Annotated[float | None, Option(help="The advantage under test (default 0).")] = None,
-    level: Annotated[float, Option(help="Of the interval; the verdict is at 1 minus this.")] = 0.95,
-    rope: Annotated[float | None, Option(help="bayesian_t: a difference too small to matter.")] = None,
-    method: Annotated[str | None, Option(help="mcnemar: exact (default), midp, continuity or plain.")] = None,
+    correction: Annotated[str, Option(metavar="NAME", help="For several pairs: holm or bonferroni.")] = "holm",
+    alternative: Annotated[
+        str | None, Option(metavar="SIDE", help="two-sided (default), greater (a is better) or less.")
+    ] = None,
+    null: Annotated[float | None, Option(metavar="D", help="The advantage under test (default 0).")] = None,
+    level: Annotated[float, Option(metavar="P", help="Of the interval; the verdict is at 1 minus this.")] = 0.95,
+    rope: Annotated[float | None, Option(metavar="D", help="bayesian_t: a difference too small to matter.")] = None,
+    method: Annotated[
+        str | None, Option(metavar="NAME", help="mcnemar: exact (default), midp, continuity or plain.")
+    ] = None,
     y_true: Annotated[str | None, Option(metavar="COLUMN", help="The true values, beside predictions.")] = None,
     pos_label: Annotated[str | None, Option(metavar="CLASS", help="The positive class.")] = None,
     groups: Annotated[str | None, Option(metavar="COLUMN", help="Resample these groups whole.")] = None,
     n_resamples: Annotated[int | None, Option(metavar="N", help="Bootstrap or permutation (default 10,000).")] = None,
-    interval: Annotated[str | None, Option(help="paired_bootstrap: percentile (default) or bca.")] = None,
-    seed: Annotated[int | None, Option(help="Of the resampling (default 0).")] = None,
+    interval: Annotated[
+        str | None, Option(metavar="NAME", help="paired_bootstrap: percentile (default) or bca.")
+    ] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="Of the resampling (default 0).")] = None,
 ) -> None:
     """Apply a test to your own scores or predictions."""
     flags = {name: value for name, value in locals().items() if name not in ("file", "as_json", "key", "model")}

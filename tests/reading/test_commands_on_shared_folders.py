@@ -2,6 +2,7 @@ import re
 import shutil
 import subprocess
 import sys
+from importlib.metadata import version
 
 import pytest
 from typer.testing import CliRunner
@@ -62,6 +63,11 @@ def test_without_trials_the_figures_and_own_sections_stay(finished, tmp_path):
         calib.load(folder).rate_difference("resampled_t", "corrected_t")
 
 
+def test_the_help_cuts_no_summary_short():
+    assert "..." not in command("-h").partition("Commands:")[2]
+    assert command("--version") == f"cvcalib {version('cvcalib')}\n"
+
+
 def test_export_prints_what_the_methods_return(finished):
     result = calib.load(finished)
     for arguments, expected in {
@@ -71,6 +77,10 @@ def test_export_prints_what_the_methods_return(finished):
         "--methods --format latex": result.methods("latex"),
     }.items():
         assert command("export", finished, *arguments.split()) == expected + "\n"
-    for arguments, message in ("--where k", "should be like"), ("--methods --columns power", "use one of"):
+    for arguments, message in (
+        ("--where k", "should be like"),
+        ("--where tset=x", "'tset' is unknown"),
+        ("--methods --columns power", "use one of"),
+    ):
         with pytest.raises(calib.InputError, match=message):
             command("export", finished, *arguments.split())
