@@ -105,7 +105,7 @@ def _from_table(data: Any, a: Any, b: Any, request: Request, atlas: list[Row], s
     else:
         notes += race.notes
         if request.difference and race.difference and standings[0].real_power is None:
-            notes.append(f"The time limit did not allow making an advantage of {request.difference:g}.")
+            notes.append(f"The time limit was too short for this design's power at {request.difference:g}.")
     options = {"metric": problem.metric.name}
     if problem.metric.name == "f1":
         options["pos_label"] = table.coded.classes[1]

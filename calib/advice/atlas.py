@@ -6,16 +6,14 @@ from collections.abc import Iterable
 from itertools import zip_longest
 from pathlib import Path
 from statistics import fmean, median
-from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from calib.advice.candidate import DESIGN_KEYS, Candidate, best_of_each_family, verdict_of
 from calib.errors import InputError
+from calib.grid import Row, group_by
 from calib.labels import UNCORRECTED
-
-Row = dict[str, Any]
 
 EXTRACT = Path(__file__).with_name("atlas.parquet")
 APART = " (apart)"  # ends the name of a problem in which `a` has a real advantage
@@ -32,10 +30,7 @@ _WORST_SHORTLISTED = 3  # times alpha
 
 
 def by_design(rows: Iterable[Row]) -> list[list[Row]]:
-    groups: dict[tuple[Any, ...], list[Row]] = {}
-    for row in rows:
-        groups.setdefault(tuple(row[key] for key in ("test", "alpha", *DESIGN_KEYS)), []).append(row)
-    return list(groups.values())
+    return list(group_by(rows, ["test", "alpha", *DESIGN_KEYS]).values())
 
 
 def extract_of(summary: pa.Table) -> pa.Table:

@@ -1,13 +1,12 @@
 """The advice's figure: the recommended kind of design and its runners-up, against the number of fits."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from calib.advice.candidate import Candidate
-from calib.figures import add_legend, nominal_line, panel_grid, rate_line
+from calib.figures import add_legend, nominal_line, panel_grid, rate_line, rate_points
 
 if TYPE_CHECKING:
     from calib.advice.answer import Advice
@@ -36,8 +35,10 @@ def draw(advice: "Advice") -> Figure:
     for panel, name in zip(panels, shown, strict=True):
         for leader, (color, marker) in zip([best, *advice.runners_up], _LOOKS, strict=False):
             family = sorted((one for one in advice.candidates if one.family == leader.family), key=lambda one: one.fits)
-            fits, look = [one.fits for one in family], {"color": color, "marker": marker, "linestyle": "-"}
-            rate_line(panel, fits, *_band(family, name), test=leader.test, label=leader.family, **look)
+            fits = [one.fits for one in family]
+            look: dict[str, Any] = {"color": color, "marker": marker, "clip_on": False}
+            mark = rate_line if len(family) > 1 else rate_points  # a band needs two points
+            mark(panel, fits, *_band(family, name), test=leader.test, label=leader.family, **look)
         panel.plot([best.fits], _band([best], name)[0], "ko", markersize=10, fillstyle="none", label="recommended")
         if name.endswith("type1"):
             nominal_line(panel, advice.alpha)
@@ -46,7 +47,7 @@ def draw(advice: "Advice") -> Figure:
         low, high = panel.get_xlim()
         ticks = [tick for tick in _TICKS if low <= tick <= high] or [best.fits]
         panel.set_xticks(ticks, map(str, ticks))
-        panel.xaxis.set_minor_locator(NullLocator())
+        panel.minorticks_off()
         panel.set_ylim(bottom=0)
     add_legend(figure)
     return figure

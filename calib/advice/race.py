@@ -162,26 +162,29 @@ class Race:
                 self._raced |= {one.label: self._with_real_power(one, self._final) for one in group}
 
     def _measure_winner(self, timed: Timed) -> None:
-        winner = self._order()[0]
-        share = 0.85 if winner.label in self._made else 0.5 if self.request.difference else 1
-        timed.extend(self._fresh, self.table.job([winner]), _MOST_FRESH, timed.share(share))
-        if self.request.difference and winner.label not in self._made and (known := self._on_fresh_trials(winner)):
-            draws = affordable_draws(self.table, timed, [[known]], timed.share(0.5))
-            try:
-                if draws >= FEWEST_DRAWS:
-                    made = make_advantage(self.table, timed, [known], self.request.difference, draws, timed.deadline)
-                    self._made[winner.label] = made
-            except InputError:
-                self.notes.append(f"No damage to a learner gives a an advantage of {self.request.difference:g}.")
-                self.difference = None
-            except OutOfTime:
-                return
+        """Its power goes first, since a stage that overruns would leave a small last share no time at all."""
+        winner, share = self._order()[0], 0.3 if self.request.difference else 0.15
+        as_it_is = self.table.job([winner])
+        if self.request.difference and winner.label not in self._made:
+            timed.extend(self._fresh, as_it_is, _MOST_FRESH, timed.share(0.5))
+            self._make_for_winner(timed, winner, self.request.difference)
+            share = 1
         if winner.label in self._made:
             job, own = self._made[winner.label][0], self._design(winner)
             job = replace(job, cells=tuple(cell for cell in job.cells if cell.design == own))
-            timed.extend(self._fresh_power, job, _MOST_FOR_POWER, timed.deadline)
-        else:
-            timed.extend(self._fresh, self.table.job([winner]), _MOST_FRESH, timed.deadline)
+            timed.extend(self._fresh_power, job, _MOST_FOR_POWER, timed.share(share))
+        timed.extend(self._fresh, as_it_is, _MOST_FRESH, timed.deadline)
+
+    def _make_for_winner(self, timed: Timed, winner: Candidate, advantage: float) -> None:
+        known = self._on_fresh_trials(winner)
+        if known and (draws := affordable_draws(self.table, timed, [[known]], timed.share(0.5))) >= FEWEST_DRAWS:
+            try:
+                self._made[winner.label] = make_advantage(self.table, timed, [known], advantage, draws, timed.deadline)
+            except OutOfTime:
+                return
+            except InputError:
+                self.notes.append(f"No damage to a learner gives a an advantage of {advantage:g}.")
+                self.difference = None
 
     def _design(self, candidate: Candidate) -> int:
         return self.table.job([candidate]).cells[0].design
