@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import get_scorer
+from sklearn.metrics import check_scoring, get_scorer
 from sklearn.utils import _safe_indexing, get_tags
 
 from calib.errors import InputError
@@ -16,14 +16,13 @@ _RESPONSES = ("predict", "predict_proba", "decision_function")
 
 
 def find_scorer(scoring: Any) -> Callable[..., Any]:
-    if callable(scoring):
-        return scoring
     try:
-        return get_scorer(scoring)
+        return check_scoring(scoring=scoring) if callable(scoring) else get_scorer(scoring)
     except (TypeError, ValueError):
         raise InputError(
-            f"scoring = {scoring!r} is unknown; use one of sklearn.metrics.get_scorer_names(), or a function "
-            "(estimator, X, y); a built-in metric goes in metric"
+            f"scoring = {getattr(scoring, '__name__', scoring)!r} is unknown as a scorer; use one of "
+            "sklearn.metrics.get_scorer_names(), or a function (estimator, X, y) such as make_scorer gives; a built-in "
+            "metric goes in metric"
         ) from None
 
 

@@ -177,6 +177,7 @@ def test_a_test_of_ones_own():
         ({"test": "mcnemar", "null": 0.1}, calib.InputError, "tests only 0"),
         ({"test": "t"}, calib.InputError, "test = 't' is unknown"),
         ({"scoring": "best"}, calib.InputError, "scoring = 'best' is unknown"),
+        ({"scoring": f1_score}, calib.InputError, "'f1_score' is unknown as a scorer.*make_scorer"),
         ({"k": [5, 10]}, calib.InputError, "use no lists"),
         ({"folds": 5}, calib.InputError, "folds = 5 is no key"),
         ({"n_jobs": 0}, calib.InputError, "n_jobs = 0"),
