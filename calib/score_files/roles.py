@@ -30,7 +30,7 @@ ROLES = {
 _ROLE_OF = {name: role for role, names in ROLES.items() for name in names.split()}
 _PERHAPS_TRUTH = ("label", "target", "actual", "gold", "true", "y")
 _UNCLEAR = ("class", "labels", "targets", "outcome", "observed", "obs")  # true values, or only a remark on the example
-_NUMBERED = re.compile(r"^(fold|split|repeat|rep|repetition|run|iteration)(number|num|no\.?|nr\.?|#|idx|index)$")
+_NUMBERED = re.compile(r"^(fold|split|repeat|rep|repetition)(number|num|no\.?|nr\.?|#|idx|index)$")
 _FEWEST_COUNTED = 5  # rows that count up, to rule out chance
 _FLAG_WORDS = {"correct", "right", "hit", "wrong"}
 
