@@ -88,6 +88,10 @@ class Result:
         """False for a folder that was shared without its trials."""
         return any((self.folder / TRIALS).glob("*.parquet"))
 
+    def _require_trials(self) -> None:
+        if not self._jobs:
+            raise InputError(f"{self.folder} joins several studies, whose trials are in parts/NAME; open one of those")
+
     @cached_property
     def _files(self) -> dict[str, list[BlockFile]]:
         files: dict[str, list[BlockFile]] = {}
@@ -111,6 +115,7 @@ class Result:
         """A `pyarrow.dataset.Dataset` with one row per cell and trial; `cell` joins it to the summary."""
         from pyarrow.dataset import dataset
 
+        self._require_trials()
         if self._scratch and self._cleanup:
             self._cleanup.detach()
             atexit.register(self._scratch.cleanup)  # the dataset reads lazily, and may outlive this result
@@ -118,6 +123,7 @@ class Result:
 
     def each_trials(self, rows: Iterable[Row]) -> Iterator[tuple[Row, Mapping[str, np.ndarray]]]:
         """Each of these summary rows with its columns of `trials` as arrays, in the order of the files."""
+        self._require_trials()
         wanted: dict[int, list[Row]] = {}
         for row in rows:
             wanted.setdefault(row["cell"], []).append(row)

@@ -1,12 +1,13 @@
 """The methods paragraph, from the study as it ran."""
 
 from collections.abc import Sequence
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from calib.grid import TEST_KEYS, VARIANT, Row, group_by, values_of
 from calib.labels import display_name
 from calib.reporting.numbers import decimals_for, format_value
-from calib.reporting.wording import listed, unusual
+from calib.reporting.wording import listed, trial_counts, unusual
 
 if TYPE_CHECKING:
     from calib.result import Result
@@ -39,12 +40,12 @@ _DRAWS = {
 
 def methods_paragraph(result: "Result") -> str:
     grid, versions = result.grid(), result.versions
-    rows, trials = grid.rows, result.resolved["trials"]
+    rows = grid.rows
     libraries = listed(f"{name} {version}" for name, version in versions.items() if name != "cvcalib")
     problems = group_by(result.resolved["problem"], ["name", "source", "metric"])
     blocks = result.study["problem"]
     sentences = [
-        f"We simulated {trials:,} trials for each setting with cvcalib {versions.get('cvcalib', '')} "
+        f"We simulated {trial_counts(rows)} for each setting with cvcalib {versions.get('cvcalib', '')} "
         f"(seed {result.resolved['seed']}; {libraries}).",
         "Each trial drew a data set, resampled it as the test prescribes, scored the learners on the same splits and "
         "applied the test; all tests saw the same data sets.",
@@ -97,15 +98,16 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
 
 def _own_arguments(blocks: list[Row], problem: Row) -> list[Row]:
     """The resolved study has only a digest of what a user's source was given, so this reads the blocks as written."""
-    return [
-        {
-            key: _choices(value) if isinstance(value, list) and value else value
-            for key, value in block.items()
-            if key not in _NOT_OF_THE_SOURCE
-        }
+    own = [
+        block
         for block in blocks
         if block.get("name", problem["name"]) == problem["name"] and problem["source"] in str(block["source"])
     ]
+    values: dict[str, list[Any]] = {key: [] for block in own for key in block if key not in _NOT_OF_THE_SOURCE}
+    for key, block in product(values, own):
+        given = block.get(key)
+        values[key] += given if isinstance(given, list) and given else [given]
+    return [{key: _choices(swept) for key, swept in values.items() if any(one is not None for one in swept)}]
 
 
 def _tests(rows: list[Row]) -> str:

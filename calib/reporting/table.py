@@ -124,8 +124,9 @@ def _cautions(rows: list[Row], columns: Sequence[str]) -> list[str]:
         cautions.append("A test of zero alone has a Type I error only where the learners tie.")
     if any(row["quantity"] != "difference" for row in rows):
         cautions.append("Where the quantity is a or b, the truth is that learner's own score, and there is no power.")
-    if any(row[column] in (0, 1) for row in rows for column in ("type1", "power") if column in columns):
-        limit = rate(0, rows[0]["trials"]).high
+    rates = [column for column in ("type1", "power") if column in columns]
+    if counts := [row["trials"] for row in rows for column in rates if row[column] in (0, 1)]:
+        limit = rate(0, min(counts)).high
         cautions.append(f"A rate of exactly 0 or 1 shows no error, yet its 95% interval is {limit:.2g} wide.")
     for column, what in ("degenerate", "trials had a standard error of zero"), ("undefined", "splits had no score"):
         if largest := max(row[column] or 0 for row in rows):

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from calib.grid import SEARCHED, TEST_KEYS, VARIANT, Grid, Row, group_by, pick, varying
+from calib.grid import SEARCHED, TEST_KEYS, VARIANT, Grid, Row, group_by, pick, values_of, varying
 from calib.labels import display_name
 from calib.reporting.numbers import format_value
 
@@ -43,6 +43,11 @@ def listed(words: Iterable[str], last: str = "and") -> str:
     return f"{', '.join(others)} {last} {final}" if others else final
 
 
+def trial_counts(rows: Sequence[Row]) -> str:
+    """Joined studies can differ in their trials."""
+    return listed((f"{count:,}" for count in values_of(rows, "trials")), "or") + " trials"
+
+
 def constants(grid: Grid, shown: Sequence[str] = ()) -> list[str]:
     """Sentences with what all rows share, and what all rows of a test share, apart from the keys `shown`."""
     rows = grid.rows
@@ -55,4 +60,4 @@ def constants(grid: Grid, shown: Sequence[str] = ()) -> list[str]:
     for (test,), (row, *_) in group_by(rows, ["test"]).items():
         tests.setdefault(describe(unusual(pick(row, own_keys))), []).append(display_name(test))
     own = [f"For {listed(names)}: {setting}." for setting, names in tests.items() if setting]
-    return [f"Throughout: {shared + '; ' if shared else ''}{rows[0]['trials']:,} trials.", *own]
+    return [f"Throughout: {shared + '; ' if shared else ''}{trial_counts(rows)}.", *own]
