@@ -77,7 +77,7 @@ def series_table(title: str, all_series: Mapping[str, Series], setting: str) -> 
 def draw_series(panel: Axes, series: Series, test: str, label: str, **look: Any) -> None:
     x: ArrayLike = list(series)
     value, _, low, high = zip(*map(limits, series.values()), strict=True)
-    rate_line(panel, x, value, low, high, test=test, label=label, **look)
+    rate_line(panel, x, value, low, high, test=test, label=label, clip_on=False, **look)
 
 
 def finish(figure: Figure, level: float = ALPHA, log: bool = False) -> Figure:

@@ -3,7 +3,6 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
 
 from calib.advice.atlas import APART, judged, survey
 from calib.advice.candidate import design_label
@@ -45,14 +44,16 @@ def splits_and_ratio(atlas: Atlas) -> Figure:
     for panel in panels:
         panel.set_xscale("log")
         panel.set_xticks([2, 5, 10, 20, 50], ["2", "5", "10", "20", "50"])
-        panel.xaxis.set_minor_locator(NullLocator())
+        panel.minorticks_off()
         panel.set_ylim(bottom=0)
     add_legend(figure)
     return figure
 
 
 def every_problem(atlas: Atlas) -> Figure:
-    figure, (panel,) = panel_grid(1, xlabel="Type I error on each problem, with its 95% limits", panel_size=(7, 4.6))
+    figure, (panel,) = panel_grid(
+        1, xlabel="Type I error on each problem, with 95% limits (square-root scale)", panel_size=(7, 4.6)
+    )
     for place, (test, keys) in enumerate(USUAL):
         _strip(panel, place, atlas.of(test, **keys))
     panel.set_yticks(range(len(USUAL)), [design_label(*design) for design in USUAL])

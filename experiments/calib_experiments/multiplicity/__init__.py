@@ -85,7 +85,9 @@ def _described(rates: Mapping[str, Series], unit: str) -> str:
 def _section(heading: str, text: str, rates: dict[str, Series], methods: Methods, unit: str, name: str) -> Section:
     figure, (panel,) = panel_grid(1, xlabel=unit, ylabel="chance of a false claim", panel_size=(5.5, 2.8))
     for method, (_, look) in methods.items():
-        draw_series(panel, rates[method], look, method)
+        # The two Holm lines coincide, and a filled square would hide the circle.
+        hollow = {"fillstyle": "none", "markersize": 7, "linestyle": "--"} if method == one.BASELINE_HOLM else {}
+        draw_series(panel, rates[method], look, method, **hollow)
     described = _described({method: rates[method] for method in methods}, unit)
     return Section(heading, f"{text}\n\n{described}", {name: finish(figure, log=True)})
 

@@ -75,7 +75,9 @@ def _sizes(result: calib.Result) -> Figure:
         for place, test in enumerate(METHODS):
             rows = cells(result, test, sizes)
             at = np.arange(len(rows)) + 0.11 * (place - 3)
-            draw_rates(panel, at, rows, "type1", joined=False, horizontal=True, markersize=2.5, linewidth=0.6)
+            draw_rates(
+                panel, at, rows, "type1", joined=False, horizontal=True, markersize=2.5, linewidth=0.6, clip_on=False
+            )
         for stripe in range(0, len(rows), 2):
             panel.axhspan(stripe - 0.5, stripe + 0.5, color="0.95", linewidth=0, zorder=0)
         nominal_line(panel, ALPHA, vertical=True)
@@ -106,7 +108,7 @@ def _sweeps(result: calib.Result, family: str) -> Figure:
     for (problem, test, key), panel in zip(places, panels, strict=True):
         where: dict[str, Any] = {"problem": problem, "quantity": "difference"}
         rows = [cells(result, test, NINE_TENTHS, **where, **{key: value})[0] for value in _VALUES[key]]
-        looks = [{"label": f"{value} splits or halvings", "color": _COLOURS[value]} for value in _VALUES[key]]
+        looks = [{"label": f"{key} = {value}", "color": _COLOURS[value]} for value in _VALUES[key]]
         _curves(result, panel, rows, looks, 5 * cells(result, test, NINE_TENTHS, **where)[0]["estimate_sd"])
     add_legend(figure)
     return figure
@@ -127,7 +129,7 @@ def _curves(result: calib.Result, panel: Axes, rows: list[Row], looks: list[dict
     for row, look in zip(rows, looks, strict=True):
         own = [point for point in points if point["cell"] == row["cell"]]
         marks = {"marker": ""} if look else {"markevery": (2 * rows.index(row), 14), "markersize": 3}
-        draw_rates(panel, sign(row) * nulls, own, "rate", linewidth=0.9, **marks, **look)
+        draw_rates(panel, sign(row) * nulls, own, "rate", linewidth=0.9, clip_on=False, **marks, **look)
     panel.axvline(sign(rows[0]) * truth, color="0.6", linewidth=0.6, zorder=0)
     nominal_line(panel, ALPHA)
     panel.xaxis.set_major_locator(MaxNLocator(4))
