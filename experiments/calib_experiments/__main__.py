@@ -1,15 +1,14 @@
 """`python -m calib_experiments [NAME ...]`: build the results that are kept in results/."""
 
 import shutil
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from calib.cli import options
+from calib.cli import main, new_app, options
 from calib.cli.watching import watching
-from calib.errors import InputError, UserCodeError, unknown
+from calib.errors import unknown
 from calib_experiments.catalogue import load_script, shipped
 from calib_experiments.report import comparison_text
 from calib_experiments.reproduction import reproduce
@@ -20,7 +19,7 @@ _KEPT = ("*.parquet", "report.md", "figures/*.png")
 def build(
     names: Annotated[list[str] | None, typer.Argument(metavar="[NAME ...]", help="By default all.")] = None,
     pima: Annotated[Path | None, typer.Option(envvar="PIMA", metavar="FILE", help="A copy of Pima.")] = None,
-    reuse: Annotated[bool, typer.Option("--reuse", help="Keep the trials of a finished run, too.")] = False,
+    reuse: Annotated[bool, typer.Option("--reuse", help="Keep a finished run of this very code, too.")] = False,
     trials: options.Trials = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
@@ -57,10 +56,6 @@ def build(
 
 
 if __name__ == "__main__":
-    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app = new_app()
     app.command()(build)
-    try:
-        app()
-    except (InputError, UserCodeError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    main(app)

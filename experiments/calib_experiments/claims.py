@@ -26,7 +26,8 @@ _SCHEMA = pa.schema(
 class Claim:
     """One published figure or claim: the range that it allows, and our value with its Monte Carlo error.
 
-    Rows with one `topic` share a table in the report.
+    Rows with one `topic` share a table in the report. Where all trials were alike, the error is 0 though the value is
+    not exact, and `unseen` is how far off it may still be.
 
     Examples
     --------
@@ -41,6 +42,7 @@ class Claim:
     ours: float
     ours_se: float
     topic: str = ""
+    unseen: float = 0.0
 
     @property
     def miss(self) -> float:
@@ -55,7 +57,7 @@ class Claim:
 
     @property
     def agrees(self) -> bool:
-        return bool(self.miss <= MARGIN * self.ours_se)
+        return bool(self.miss <= max(MARGIN * self.ours_se, self.unseen))
 
 
 def comparison_table(claims: list[Claim]) -> pa.Table:

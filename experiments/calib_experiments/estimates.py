@@ -55,7 +55,8 @@ class Estimate:
 
     def claim(self, quantity: str, low: float, high: float, topic: str = "") -> Claim:
         """This value beside a published range."""
-        return Claim(quantity, low, high, self.value, self.se, topic)
+        unseen = 0.0 if self.deviations.any() else calib.rate(0, len(self.deviations)).high
+        return Claim(quantity, low, high, self.value, self.se, topic, unseen)
 
 
 def mean(estimates: Iterable[Estimate]) -> Estimate:

@@ -36,12 +36,11 @@ import pyarrow as pa
 from matplotlib.figure import Figure
 
 import calib
+from calib.joined import PARTS, stored_table, write_table
 from calib_experiments.claims import Claim
-from calib_experiments.files import stored_table, write_table
 
 __all__ = ["Claim", "Findings", "Run", "Section"]
 MAIN = "study"
-PARTS = "parts"
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from collections import Counter
 
 import calib
 from calib.figures import save_figure
+from calib.joined import write_table
 from calib.reporting import display_name, format_rate, markdown_table, markdown_text, write_report
 from calib_experiments.claims import RULE, Claim, comparison_table
-from calib_experiments.files import write_table
 from calib_experiments.frame import Findings, Run
 
 COMPARISON = "comparison.parquet"

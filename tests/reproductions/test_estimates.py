@@ -36,6 +36,11 @@ def test_the_rule_for_agreement(ours, se, inside, agrees):
     assert (claim.inside, claim.agrees) == (inside, agrees)
 
 
+def test_no_rejection_in_a_few_trials_refutes_nothing():
+    few, many = (Estimate.of(np.zeros(trials)).claim("exceeds 0.05", 0.05, 1) for trials in (20, 200))
+    assert (few.agrees, many.agrees) == (True, False)  # the chances of no rejection at 0.05 are 0.36 and 0.00004
+
+
 def test_sums_of_rates_on_shared_trials():
     draws = np.random.default_rng(0).random((REPEATS, 500))
     found = [mean([Estimate.of(u < 0.3), Estimate.of(u < 0.4)]) - Estimate.of(u < 0.25) for u in draws]

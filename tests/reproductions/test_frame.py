@@ -3,6 +3,7 @@
 import json
 import runpy
 import sys
+from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -11,6 +12,7 @@ import calib
 from calib.cli import main
 from calib_experiments import catalogue
 
+RESULTS = Path(__file__).parents[2] / "results"
 GRID = """
 problem = { source = "dietterich", n = 300, error_rate = 0.4 }
 test = { name = "%s" }
@@ -110,11 +112,15 @@ def test_finished_parts_outlive_a_mistake_in_a_later_one(command, tmp_path):
         (["alpaydin", "--data", "small.csv"], "reads no data file"),
         (["dietterich", "--data", "missing.csv"], "no such file"),
         (["dietterich", "--data", "small.csv"], "768 rows"),
+        (["dietterich", "--data", "class_first.csv"], "768 different values in its last column"),
         (["dietterich", "--trials", "1"], "trials"),
     ],
 )
 def test_bad_input_is_one_line(command, tmp_path, arguments, words):
     (tmp_path / "small.csv").write_text("x,y\n1,a\n2,b\n")
+    (tmp_path / "class_first.csv").write_text(
+        ",y,a,b,c,d,e,f,g,h\n" + "".join(f"{row},{row % 2}{f',{row}' * 8}\n" for row in range(768))
+    )
     status, _, error = command("reproduce", *arguments)
     assert status == 2
     assert words in error
@@ -134,3 +140,18 @@ def test_results_keep_only_what_is_worth_committing(command, tmp_path, monkeypat
     files = sorted(file.relative_to(kept).as_posix() for file in kept.rglob("*.*"))
     assert files == ["comparison.parquet", "errors.parquet", "figures/own.png", "report.md", "summary.parquet"]
     assert calib.load(kept).study["trials"] == 30
+
+
+def test_a_joined_summary_points_to_its_parts_for_trials_and_states_their_counts(command, tmp_path):
+    (tmp_path / "joined" / "y.toml").write_text("trials = 30" + GRID % "t_5x2cv")
+    command("reproduce", "joined", "--trials", "20")
+    status, _, error = command("export", "out/joined", "--difference", "t_5x2cv", "t_5x2cv")
+    assert (status, "parts/NAME" in error) == (2, True)
+    result = calib.load(tmp_path / "out" / "joined")
+    with pytest.raises(calib.InputError, match="parts/NAME"):
+        result.rejection_rate([0.0])
+    assert all("20 or 30 trials" in text for text in (result.table(width=500), result.methods()))
+
+
+def test_methods_list_each_value_of_an_own_source_once():
+    assert "(correlation = 0, 0.6, 0.8 or 0.9; group_size = 10, 4 or 40)" in calib.load(RESULTS / "groups").methods()

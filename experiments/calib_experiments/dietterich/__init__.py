@@ -29,6 +29,8 @@ ON_PIMA = (
 def reproduce(run: Run) -> Findings:
     problems = run.keys("tied")["problem"]
     pima = _pima(run.data, problems[0]["a"]) if run.data else None
+    if pima:
+        calib.Study(pima, run.keys("tied")["test"])  # refuses a bad cell now, and not after the other parts
     null, splits, tied = run.part("null"), run.part("splits"), run.part("tied")
     pairs = [learners.measure(run, problem, tied) for problem in problems]
     if pima:
@@ -44,8 +46,12 @@ def reproduce(run: Run) -> Findings:
 
 def _pima(path: Path, tree: dict[str, Any]) -> dict[str, Any]:
     table = calib.read_table(path)
+    if table.num_columns == 10 and table.column_names[0] == "Unnamed: 0":  # R and pandas write row numbers
+        table = table.remove_column(0)
     if table.shape != (768, 9):
         raise calib.InputError(f"--data {path} has {table.num_rows} rows and {table.num_columns} columns; name {DATA}")
+    if (count := len(table.column(8).unique())) != 2:
+        raise calib.InputError(f"--data {path} has {count} different values in its last column, not 2; name {DATA}")
     return {
         "name": "Pima",
         "source": "table",
