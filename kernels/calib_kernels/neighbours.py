@@ -96,11 +96,12 @@ def _rank(X: Floats, weights: Floats, query: int, rows: Rows, distances: Floats,
 
 
 @inline
-def _least(keys: Rows, block: int) -> int32:
-    least = int32(_SPENT)
+def _least(keys: Rows, block: int, floor: int32) -> int32:
+    """The block's least key from `floor` on. Smaller ones wrap around, so none need be struck out."""
+    least = uint32(_SPENT - floor)
     for place in range(min(_BLOCK, len(keys) - block * _BLOCK)):
-        least = min(least, keys[uint32(block * _BLOCK) + uint32(place)])
-    return least
+        least = min(least, uint32(keys[uint32(block * _BLOCK) + uint32(place)] - floor))
+    return int32(least + floor)
 
 
 @kernel
@@ -144,7 +145,7 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
             if query < pool and among[query] == query:
                 keys[query] = _SPENT
             for block in range(len(minima)):
-                minima[block] = _least(keys, block)
+                minima[block] = _least(keys, block, int32(0))
             for _ in range(depth + 16 + pool // 16):
                 block = 0
                 for other in range(1, len(minima)):
@@ -154,18 +155,16 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
                 # Rows whose bound is 0 come in order, so no later one beats a full list of exact copies.
                 if key >= _SPENT or (count == depth and (is_further or distances[depth - 1] == 0)):
                     break
-                place = block * _BLOCK + (key & (_BLOCK - 1))
-                row, keys[place] = among[place], _SPENT
+                row, minima[block] = among[block * _BLOCK + (key & (_BLOCK - 1))], _least(keys, block, int32(key + 1))
                 if is_further:
                     rows[count], distances[count], count = row, _UNKNOWN, count + 1
                     ceiling = float(int32((key & -_BLOCK) + _BLOCK).view(float32)) + slack[query] + slack[row]
                 else:
                     count = _rank(X, weights, query, rows, distances, count, row)
                     ceiling = distances[count - 1] * unit
-                minima[block] = _least(keys, block)
             else:  # the bounds rule out too little
                 for place in range(pool):
-                    if keys[place] < _SPENT:
+                    if minima[place // _BLOCK] <= keys[place] < _SPENT:
                         count = _rank(X, weights, query, rows, distances, count, among[place])
             for place in range(depth):
                 found[first + slot, place] = rows[place] if place < count else -1
