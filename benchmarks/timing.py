@@ -85,7 +85,7 @@ class Race(NamedTuple):
 
     @property
     def margin(self) -> float:
-        return self.ratio / self.goal
+        return self.ratio / self.goal if self.goal else np.inf
 
     def __str__(self) -> str:
         both = f"{duration(self.ours):>9}{duration(self.theirs):>10}"

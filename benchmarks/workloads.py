@@ -119,6 +119,11 @@ class Case(NamedTuple):
         return not any(faults)
 
 
+_PLAIN = Case("", 500, 20, "gaussians", 2, "error", "corrected_t")
+HEADLINES = {_PLAIN._replace(learner="forest"): 20, _PLAIN._replace(learner="naive_bayes"): 100}
+"""Cases that every sample holds, and how many times faster than scikit-learn they should be."""
+
+
 def _slots(rng: random.Random) -> Iterator[dict[str, Any]]:
     """What is fixed in each case of the sample. The largest come first, since they have the least choice."""
     for n, features, learner in itertools.product(SIZES[::-1], FEATURES[::-1], LEARNERS):
@@ -129,9 +134,8 @@ def _slots(rng: random.Random) -> Iterator[dict[str, Any]]:
         yield small | {"n": 50 if learner == "forest" else rng.choice(SIZES[:2]), "command_line": True}
     for n in SIZES:
         yield {"learner": SIMULATED_PAIR, "n": n, "features": 2}
-    plain = {"n": 500, "features": 20, "metric": "error", "test": "corrected_t"}
-    for learner, source in ("forest", "gaussians"), ("naive_bayes", "gaussians"), (ESTIMATOR, "noise"):
-        yield plain | {"learner": learner, "source": source}  # these have goals of their own
+    for case in [*HEADLINES, _PLAIN._replace(learner=ESTIMATOR, source="noise")]:
+        yield case._asdict()
 
 
 def sample(seed: int) -> list[Case]:
