@@ -3,16 +3,25 @@
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.linalg import cho_solve, cholesky
 
+from calib.errors import InputError
 from calib.learners.learner import Learner, with_width
 from calib.learners.refit import Fit, blank_predictions, fits
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
 from calib_kernels.class_scores import store_classes
-from calib_kernels.logistic import predict_logistic
-from calib_kernels.logistic_loss import residuals_at
+from calib_kernels.design import design, linear_scores
+from calib_kernels.logistic import FINE, predict_logistic
+from calib_kernels.logistic_curvature import centred
+from calib_kernels.logistic_loss import Problem, is_stationary, logits_of
+from calib_kernels.logistic_solver import MOST_STEPS, descend, point_at, size_of
+from calib_kernels.training_rows import first_rows, origin_of
 
-# With more features than this a Hessian costs more than the steps that it saves; half as many for many classes.
+# With more features than this a Hessian often costs more than the steps that it saves; half as many for many classes.
 _NARROW = 48
+_MOST_SKETCHED_STEPS = 15_000
+_MOST_NEWTON_STEPS, _MOST_NEWTON_UNKNOWNS = 500, 3000
+_CHUNK, _HEAVY = 1000, 8  # rows
 
 
 class Logistic(Learner):
@@ -20,6 +29,7 @@ class Logistic(Learner):
 
     The objective is that of scikit-learn's ``LogisticRegression``, over the classes among the training rows.
     scikit-learn's default solver stops short of the optimum on badly scaled columns, so there the two can differ.
+    A fit whose optimum cannot be found, as may happen with a huge `C`, raises `InputError`.
 
     Parameters
     ----------
@@ -41,46 +51,83 @@ class Logistic(Learner):
         return True
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
-        predictions = blank_predictions(data, splits, probabilities)
-        if data.X.shape[2] <= (_NARROW if data.n_classes == 2 else _NARROW // 2):
-            predict_logistic(data, splits, 1 / self.C, probabilities, with_width(predictions))
-            return predictions
-        for fit in fits(data, splits, predictions):
-            classes, scores = _scores(fit, 1 / self.C)
+        predictions, penalty = blank_predictions(data, splits, probabilities), 1 / self.C
+        patience = _patience(splits.pool, data.X.shape[2], data.n_classes)
+        failed = predict_logistic(data, splits, penalty, probabilities, patience, with_width(predictions))
+        for fit in fits(data, splits, predictions, failed):
+            classes, codes = np.unique(fit.y, return_inverse=True)
+            scores = _newton_scores(fit, codes, penalty)
+            if scores is None:
+                raise InputError(
+                    f"C = {self.C:g}: logistic found no optimum, as the penalty is too slight for nearly separable "
+                    f"classes or for features as large as {np.abs(fit.X).max():.2g}; use a smaller C, or rescale them"
+                )
             store_classes(scores, classes.astype(np.int32), probabilities, fit.out.reshape(len(fit.out), -1))
         return predictions
 
 
-def _scores(fit: Fit, penalty: float) -> tuple[Floats, Floats]:
-    """The training rows' classes and their scores (classes, test rows), by SciPy's L-BFGS on standardised columns."""
-    from scipy.optimize import minimize
-
-    classes, codes = np.unique(fit.y, return_inverse=True)
-    X, labels, centre = fit.X, codes.astype(float), fit.X.mean(0)
-    X -= centre
-    n_rows, n_logits = len(X), len(classes) if len(classes) > 2 else 1
-    scale = np.sqrt(np.einsum("ij,ij->j", X, X) / n_rows + len(classes) ** 2 * penalty / n_rows)
-
-    def coefficients(flat: Floats) -> tuple[Floats, Floats]:
-        table = flat.reshape(n_logits, -1)
-        return table[:, :1], table[:, 1:] / scale
-
-    def objective(flat: Floats) -> tuple[float, Floats]:
-        intercepts, slopes = coefficients(flat)
-        logits = slopes @ X.T + intercepts
-        residuals = residuals_at(logits, labels)
-        gradient = np.column_stack([residuals.sum(1), (residuals @ X + penalty * slopes) / scale])
-        return (_loss(logits, codes) + penalty / 2 * np.vdot(slopes, slopes)) / n_rows, gradient.ravel() / n_rows
-
-    start, options = np.zeros(n_logits * (len(scale) + 1)), {"gtol": 1e-4, "ftol": 1e-14, "maxls": 50}
-    intercepts, slopes = coefficients(minimize(objective, start, jac=True, method="L-BFGS-B", options=options).x)
-    scores = np.einsum("kj,ij->ki", slopes, fit.new - centre, order="C") + intercepts
-    return classes, scores if n_logits > 1 else np.vstack([np.zeros_like(scores), scores])
+def _patience(n_rows: int, n_features: int, n_classes: int) -> int | None:
+    """The steps to take without a Hessian: about as many as one costs, or all of them if it costs too many."""
+    if n_features <= (_NARROW if n_classes == 2 else _NARROW // 2):
+        return None
+    cost = int(n_features / 4 * (1 + n_features / n_rows))
+    return cost if cost < MOST_STEPS else _MOST_SKETCHED_STEPS
 
 
-def _loss(logits: Floats, codes: NDArray[np.integer]) -> float:
-    """The negative log-likelihood."""
-    if len(logits) == 1:
-        logits = np.vstack([np.zeros_like(logits), logits])
-    shifted = logits - logits.max(0)
-    return np.log(np.exp(shifted).sum(0)).sum() - shifted[codes, np.arange(len(codes))].sum()
+def _newton_scores(fit: Fit, codes: NDArray[np.intp], penalty: float) -> Floats | None:
+    """The scores (classes, test rows) by Newton's method, or None. It is slow, but sees how classes move together."""
+    train, n_classes = first_rows(len(fit.X)), int(codes.max()) + 1
+    origin = origin_of(fit.X, train)
+    columns, basis = design(fit.X, train, origin), None
+    if len(origin) > len(train):  # the slopes lie in the span of the rows
+        basis, spanned = np.linalg.qr(columns[1:])
+        columns = np.vstack([columns[0], spanned])
+    if n_classes * len(columns) > _MOST_NEWTON_UNKNOWNS:
+        return None
+    # Here two classes have a logit each, with half of the slopes.
+    problem = Problem(columns, codes.astype(float), penalty * (2 if n_classes == 2 else 1))
+    at = point_at(problem, np.zeros((n_classes, len(columns))), np.zeros((n_classes, len(train))))
+    for _ in range(_MOST_NEWTON_STEPS):
+        try:
+            ascent = _newton_step(problem, at.residuals, at.gradient)
+        except ValueError:  # the Hessian has overflowed, or is singular
+            return None
+        moves = logits_of(ascent, columns)
+        size = size_of(moves, at.logits)
+        at, _ = descend(problem, at, ascent, moves, size)
+        if size < FINE and is_stationary(problem, at.coef, at.logits):
+            coef = at.coef if basis is None else np.column_stack([at.coef[:, 0], at.coef[:, 1:] @ basis.T])
+            return linear_scores(fit.new, first_rows(len(fit.new)), origin, coef)
+    return None
+
+
+@np.errstate(all="ignore")
+def _newton_step(problem: Problem, residuals: Floats, gradient: Floats) -> Floats:
+    """Solve with the whole Hessian. Only differences of logits matter, so the best determined class stays put."""
+    (n_classes, width), misses = gradient.shape, np.abs(residuals)
+    chances = np.where(problem.labels == np.arange(n_classes)[:, None], 1 - misses, misses)
+    weights, hessian = misses * (1 - misses), np.zeros((gradient.size, gradient.size))
+    free = np.arange(len(hessian)) // width != weights.sum(1).argmax()
+    # An outlier's curvature would drown the rest in a sum, so the heaviest rows join the factor as square roots.
+    heavy = np.argsort(weights.sum(0) * (problem.columns**2).sum(0))[: -min(_HEAVY, len(problem.labels) // 2) - 1 : -1]
+    roots = [np.kron(_root_of_covariance(chances[:, row]), problem.columns[:, row])[:, free] for row in heavy]
+    chances[:, heavy] = weights[:, heavy] = 0
+    for first in range(0, len(problem.labels), _CHUNK):
+        part = slice(first, first + _CHUNK)
+        weighted = (chances[:, None, part] * problem.columns[:, part]).reshape(len(hessian), -1)
+        hessian -= weighted @ weighted.T
+    for logit, weight in enumerate(weights):
+        own = slice(logit * width, (logit + 1) * width)
+        hessian[own, own] = (problem.columns * weight) @ problem.columns.T
+    hessian += problem.penalty * np.kron(np.eye(n_classes) - 1 / n_classes, np.diag(np.arange(width) > 0))
+    hessian[np.diag_indices_from(hessian)] *= 1 + 1e-13  # more than rounding can have taken off
+    upper = np.linalg.qr(np.vstack([*roots, cholesky(hessian[np.ix_(free, free)])]), "r")
+    step = np.zeros(gradient.shape)
+    step.flat[free] = cho_solve((upper, False), gradient.flat[free])
+    return centred(step)
+
+
+def _root_of_covariance(chances: Floats) -> Floats:
+    """A matrix whose Gram matrix is `diag(chances) - outer(chances, chances)`, with the digits of small entries."""
+    others = chances * (1 - np.eye(len(chances)))
+    return np.sqrt(chances)[:, None] * (np.diag(others.sum(1)) - others)

@@ -6,7 +6,9 @@ import numpy as np
 from numpy import uint32
 
 from calib_kernels.arrays import Floats, Rows
+from calib_kernels.design import CHUNK
 from calib_kernels.jit import vector_kernel
+from calib_kernels.row_products import LOWER, WHOLE, row_products
 
 
 @vector_kernel
@@ -17,8 +19,8 @@ def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> 
     """
     n_logits, width = len(residuals), len(columns)
     blocks, sign = np.empty((n_logits, width, width)), -1.0 if len(total) else 1.0
-    for first in range(0, max(len(rows), 1), 128):
-        count = min(128, len(rows) - first)
+    for first in range(0, max(len(rows), 1), CHUNK):
+        count, before = min(CHUNK, len(rows) - first), blocks if first else total
         weights, chunk = np.empty((n_logits, count)), np.empty((width, count))
         for logit in range(n_logits):
             for position in range(count):
@@ -27,22 +29,19 @@ def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> 
         for i in range(width):
             for position in range(count):
                 chunk[i, position] = columns[i, uint32(rows[uint32(first + position)])]
-        # One matrix product either way: columns by weighted columns, or weights by the products of pairs of columns.
-        single = n_logits == 1
-        left, right = (chunk, weights) if single else (weights, chunk)
-        terms, term = np.empty((width if single else width * (width + 1) // 2, count)), 0
-        for i in range(width):
-            for j in range(1 if single else i + 1):
-                for position in range(count):
-                    terms[term, position] = chunk[i, position] * right[j, position]
-                term += 1
-        sums = np.dot(left, terms.T, np.empty((len(left), len(terms))))
-        before = blocks if first else total
-        for logit in range(n_logits):
-            for i in range(width):
-                line, start = (i, 0) if single else (logit, i * (i + 1) // 2)
+        # One logit takes weighted columns by columns. More share the products of pairs of columns, line by line.
+        terms, single = np.empty((width, count)), n_logits == 1
+        for i in range(width - 1, -1, -1):
+            if not single or i == width - 1:
+                multiplier = weights[0] if single else chunk[i]
                 for j in range(i + 1):
-                    blocks[logit, i, j] = sums[line, uint32(start + j)] + (before[logit, i, j] if len(before) else 0.0)
+                    for position in range(count):
+                        terms[j, position] = chunk[j, position] * multiplier[position]
+                sums = row_products(terms, chunk, LOWER) if single else row_products(weights, terms[: i + 1], WHOLE)
+            for logit in range(n_logits):
+                for j in range(i + 1):
+                    earlier = before[logit, i, j] if len(before) else 0.0
+                    blocks[logit, i, j] = sums[i if single else logit, j] + earlier
     return blocks
 
 
@@ -71,10 +70,7 @@ def factor(blocks: Floats, scale: Floats, penalty: float) -> float:
 
 @vector_kernel
 def precondition(factors: Floats, gradient: Floats) -> Floats:
-    """Solve with each logit's block, or with the one that all share.
-
-    Moving all logits together changes no probability, so that part is removed.
-    """
+    """Solve with each logit's block, or with the one that all share."""
     n_logits, width = gradient.shape
     step = np.empty(gradient.shape)
     for i in range(width):
@@ -84,13 +80,21 @@ def precondition(factors: Floats, gradient: Floats) -> Floats:
                 value -= factors[block, i, k] * step[logit, k]
             step[logit, i] = value * factors[block, i, i]
     for i in range(width - 1, -1, -1):
-        mean = 0.0
         for logit in range(n_logits):
             block = min(logit, len(factors) - 1)
             value = step[logit, i] = step[logit, i] * factors[block, i, i]
-            mean += value / n_logits
             for k in range(i):
                 step[logit, k] -= value * factors[block, i, k]
-        for logit in range(n_logits if n_logits > 1 else 0):
-            step[logit, i] -= mean
     return step
+
+
+@vector_kernel
+def centred(coef: Floats) -> Floats:
+    """`coef`, in place, less the part that moves many logits together: that changes no probability."""
+    for column in range(coef.shape[1] if len(coef) > 1 else 0):
+        total = 0.0
+        for logit in range(len(coef)):
+            total += coef[logit, column]
+        for logit in range(len(coef)):
+            coef[logit, column] -= total / len(coef)
+    return coef

@@ -1,7 +1,7 @@
 """The gradient of the penalised logistic loss.
 
 Two classes have one logit; more have one each. Coefficients have shape (logits, columns) with the intercept first,
-and logits and residuals have shape (logits, rows).
+logits have shape (logits, rows), and residuals (logits, labels).
 """
 
 import math
@@ -10,35 +10,39 @@ from typing import NamedTuple
 import numpy as np
 
 from calib_kernels.arrays import Floats
-from calib_kernels.jit import inline, vector_kernel
+from calib_kernels.jit import vector_kernel
+from calib_kernels.row_products import WHOLE, row_products
+
+_CANCELLED = 1e-3
 
 
 class Problem(NamedTuple):
-    """The rows to fit."""
+    """The rows to fit. Rows past the last label do not train, but have logits."""
 
     columns: Floats  # the design matrix, transposed
     labels: Floats  # each row's class among those present, or -1 if it does not train
     penalty: float  # 1 / C
 
 
-@inline
+@vector_kernel
 def decay(x: float) -> float:
     """exp(-x) for x >= 0, to 12 digits or 1e-300. Unlike the library's, it vectorises."""
     x = x if x < 700.0 else 700.0
-    shifted = (2.0**52 + 1023) - x * (1 / math.log(2))  # rounds, and leaves the exponent of 2**-k in the low bits
-    r = ((2.0**52 + 1023) - shifted) * math.log(2) - x
+    halvings = np.rint(x * (1 / math.log(2)))
+    r = halvings * math.log(2) - x
     r2 = r * r
     low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
     middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
     high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800)
     r4 = r2 * r2
-    return (low + r4 * (middle + r4 * high)) * np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)
+    exponent = np.float64((2.0**52 + 1023) - halvings).view(np.int64)  # that of 2**-halvings, in the low bits
+    return (low + r4 * (middle + r4 * high)) * np.int64(exponent << 52).view(np.float64)
 
 
 @vector_kernel
 def residuals_at(logits: Floats, labels: Floats) -> Floats:
     """Probability less the 0/1 target, or 0 for a row that does not train. Small residuals keep their digits."""
-    n_logits, n_rows = logits.shape
+    n_logits, n_rows = len(logits), len(labels)
     residuals = np.empty((n_logits, n_rows))
     if n_logits == 1:
         for row in range(n_rows):
@@ -48,10 +52,10 @@ def residuals_at(logits: Floats, labels: Floats) -> Floats:
         return residuals
     top, total, others = np.empty(n_rows), np.empty(n_rows), np.empty(n_rows)
     for row in range(n_rows):
-        top[row], total[row], others[row] = -math.inf, 0.0, 0.0
-    for logit in range(n_logits):
+        top[row], total[row], others[row] = logits[0, row], 0.0, 0.0
+    for logit in range(1, n_logits):
         for row in range(n_rows):
-            top[row] = logits[logit, row] if logits[logit, row] > top[row] else top[row]
+            top[row] = np.fmax(top[row], logits[logit, row])  # `max` would become a slow masked store
     for logit in range(n_logits):
         for row in range(n_rows):
             share = residuals[logit, row] = decay(top[row] - logits[logit, row])
@@ -68,15 +72,16 @@ def residuals_at(logits: Floats, labels: Floats) -> Floats:
 
 @vector_kernel
 def gradient_at(problem: Problem, coef: Floats, residuals: Floats) -> Floats:
-    columns, gradient = problem.columns, np.empty(coef.shape)
-    if len(coef) > 1:
-        np.dot(residuals, columns.T, gradient)
-    else:
-        for column in range(len(columns)):
-            total = 0.0
-            for row in range(columns.shape[1]):
-                total += residuals[0, row] * columns[column, row]
-            gradient[0, column] = total
+    columns, last = problem.columns, len(problem.columns) - 1
+    gradient = row_products(residuals, columns, WHOLE) if len(coef) > 1 else np.empty(coef.shape)
+    # Three columns a pass: memory serves several streams faster than one.
+    for column in range(0, len(columns) if len(coef) == 1 else 0, 3):
+        second, third, a, b, c = min(column + 1, last), min(column + 2, last), 0.0, 0.0, 0.0
+        for row in range(residuals.shape[1]):
+            a += residuals[0, row] * columns[column, row]
+            b += residuals[0, row] * columns[second, row]
+            c += residuals[0, row] * columns[third, row]
+        gradient[0, column], gradient[0, second], gradient[0, third] = a, b, c
     for logit in range(len(coef)):
         for column in range(1, len(columns)):
             gradient[logit, column] += problem.penalty * coef[logit, column]
@@ -84,15 +89,31 @@ def gradient_at(problem: Problem, coef: Floats, residuals: Floats) -> Floats:
 
 
 @vector_kernel
+def is_stationary(problem: Problem, coef: Floats, logits: Floats) -> bool:
+    """Whether the terms of each entry of the gradient cancel. Unlike a short step, this means the same at any scale."""
+    residuals, columns = residuals_at(logits, problem.labels), problem.columns
+    gradient, stationary = gradient_at(problem, coef, residuals), True
+    for logit in range(len(coef)):
+        for column in range(len(columns)):
+            terms = 0.0
+            for row in range(residuals.shape[1]):
+                terms += abs(residuals[logit, row] * columns[column, row])
+            terms += problem.penalty * abs(coef[logit, column])
+            stationary &= abs(gradient[logit, column]) <= _CANCELLED * terms
+    return stationary
+
+
+@vector_kernel
 def logits_of(coef: Floats, columns: Floats) -> Floats:
     logits = np.empty((len(coef), columns.shape[1]))
     if len(coef) > 1:
         return np.dot(coef, columns, logits)
-    # Two columns a pass; the intercept's column of ones evens their number.
     for row in range(columns.shape[1]):
-        logits[0, row] = coef[0, 0] if len(columns) % 2 else 0.0
-    for column in range(len(columns) % 2, len(columns), 2):
-        first, second = coef[0, column], coef[0, column + 1]
+        logits[0, row] = coef[0, 0]
+    last = len(columns) - 1
+    for column in range(1, len(columns), 4):
+        j, k, m = min(column + 1, last), min(column + 2, last), min(column + 3, last)
+        a, b, c, d = coef[0, column], coef[0, j] * (j > column), coef[0, k] * (k > j), coef[0, m] * (m > k)
         for row in range(columns.shape[1]):
-            logits[0, row] += first * columns[column, row] + second * columns[column + 1, row]
+            logits[0, row] += a * columns[column, row] + b * columns[j, row] + c * columns[k, row] + d * columns[m, row]
     return logits
