@@ -13,7 +13,7 @@ from calib_kernels.arrays import Floats
 from calib_kernels.jit import vector_kernel
 from calib_kernels.row_products import WHOLE, row_products
 
-_CANCELLED = 1e-3
+_CANCELLED, _SLIGHT = 1e-3, 1e-6
 
 
 class Problem(NamedTuple):
@@ -90,16 +90,19 @@ def gradient_at(problem: Problem, coef: Floats, residuals: Floats) -> Floats:
 
 @vector_kernel
 def is_stationary(problem: Problem, coef: Floats, logits: Floats) -> bool:
-    """Whether the terms of each entry of the gradient cancel. Unlike a short step, this means the same at any scale."""
+    """Whether the terms of each entry of the gradient cancel. Unlike a short step, this means the same at any scale.
+
+    They need not if the penalty alone would stop the coefficient before it moves a logit.
+    """
     residuals, columns = residuals_at(logits, problem.labels), problem.columns
     gradient, stationary = gradient_at(problem, coef, residuals), True
     for logit in range(len(coef)):
         for column in range(len(columns)):
-            terms = 0.0
+            slope, terms, reach = abs(gradient[logit, column]), 0.0, 0.0
             for row in range(residuals.shape[1]):
                 terms += abs(residuals[logit, row] * columns[column, row])
-            terms += problem.penalty * abs(coef[logit, column])
-            stationary &= abs(gradient[logit, column]) <= _CANCELLED * terms
+                reach += abs(columns[column, row])
+            stationary &= slope <= _CANCELLED * terms or (column > 0 and slope * reach <= _SLIGHT * problem.penalty)
     return stationary
 
 

@@ -88,6 +88,11 @@ def test_newtons_method_alone(n_classes, n, n_features, monkeypatch):
     assert_is_exact(with_outlier(1, n_classes, n, n_features), 0.5)
 
 
+def test_newtons_method_beside_a_constant_column(monkeypatch):
+    monkeypatch.setattr(logistic, "predict_logistic", lambda _, splits, *__: splits.n_test > 0)
+    assert_is_exact(make_case(0, 3, "constant_column", "nothing_held", n=30, n_features=3, trials=1), 1.0)
+
+
 def test_an_optimum_out_of_reach_is_an_error():
     with pytest.raises(InputError, match=r"^C = 1e\+100: logistic found no optimum, .* as large as 1e\+09; use a"):
         Logistic(C=1e100).predict(*with_outlier(39, 12, 60))
