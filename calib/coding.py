@@ -1,5 +1,6 @@
 """A table as the numbers that learners take. Features are coded and filled once, without the label."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +19,7 @@ MOST_LEVELS = 50  # of one text column; rarer values get no feature of their own
 MOST_CLASSES = 1000
 MOST_CELLS = 250_000_000  # 2 GB of float64
 _NO_LABEL = ["NA", "?", "N/A", "n/a", "#N/A", "NaN", "nan"]  # "None" and "-" are often classes
+_IDENTIFIER = re.compile(r"(?i:(.*[\W_])?id|idx|index|row|rownames|no\.?)|.*[a-z]I[dD]")
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,7 @@ def code_table(table: pa.Table, label: str, task: str | None = None) -> CodedTab
     """Split an Arrow table into numeric features and a label.
 
     Empty numeric cells take the column's median. A text column becomes one 0/1 feature per value, or a single one
-    if it has two values. Row numbers without a name, and text that is different in most rows, are left out.
+    if it has two values. Identifiers, and text that is different in most rows, are left out.
 
     Parameters
     ----------
@@ -146,11 +148,17 @@ def _are_classes(values: NDArray[np.float64], rows: int, label: str, notes: list
     return classes
 
 
+def _identifies_rows(name: str, column: pa.ChunkedArray) -> bool:
+    """In a file that is sorted by class, such a column would give the label away."""
+    is_named_so = name.startswith(UNNAMED) or _IDENTIFIER.fullmatch(name)
+    return bool(is_named_so) and pc.count_distinct(column).as_py() == len(column)
+
+
 def _code_feature(name: str, column: pa.ChunkedArray) -> tuple[list[tuple[str, NDArray[Any]]], str | None]:
     """The features of one column, and what to say about it."""
     if column.null_count == len(column):
         return [], "Empty columns were left out"
-    if name.startswith(UNNAMED) and pc.count_distinct(column).as_py() == len(column):
+    if _identifies_rows(name, column):
         return [], "Columns that identify rows were left out"
     if column.type != pa.string():
         values = column.cast(pa.float64(), safe=False).to_numpy()

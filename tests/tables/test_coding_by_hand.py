@@ -41,10 +41,16 @@ def test_a_stray_spelling_joins_the_common_one():
     assert "stray spellings" in coded.notes[0]
 
 
-def test_row_numbers_with_a_name_and_words_for_no_label_are_pointed_out():
-    coded = code_table(pa.table({"Id": range(6), "y": ["a", "a", "None", "None", "N/A", "#N/A"]}), "y")
+@pytest.mark.parametrize("name", ["Id", "ID", "patient_id", "Sample ID", "PassengerId", "index", "No."])
+def test_an_identifier_cannot_give_a_sorted_label_away(name):
+    columns = {name: [3, 5, 8, 9], "acid": [4, 1, 3, 2], "clinic_id": [1, 2, 1, 2], "y": list("aabb")}
+    assert code_table(pa.table(columns), "y").feature_names == ("acid", "clinic_id")
+
+
+def test_a_feature_that_counts_the_rows_and_words_for_no_label_are_pointed_out():
+    coded = code_table(pa.table({"year": range(6), "y": ["a", "a", "None", "None", "N/A", "#N/A"]}), "y")
     assert coded.classes == ("None", "a")
-    assert "count the rows were used as features: 'Id'" in coded.notes[1]
+    assert "count the rows were used as features: 'year'" in coded.notes[1]
 
 
 def test_only_common_values_get_a_feature():
