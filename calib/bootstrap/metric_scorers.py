@@ -1,13 +1,13 @@
 """The built-in metrics under weights, each without writing out a resample's rows."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from calib.bootstrap.scorer import CHUNK, Scorer
+from calib.cached import cached_property
 from calib.metrics import Metric
 from calib_kernels.arrays import Floats, Rows, Seeds
 from calib_kernels.auc import auc_without_each, rank_rows, weighted_auc

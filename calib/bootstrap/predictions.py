@@ -8,28 +8,28 @@ from numpy.typing import NDArray
 from calib.errors import InputError
 from calib.metrics import Metric
 from calib.significance.differences import refuse_first
-from calib.significance.right_or_wrong import hits_of
+from calib.significance.right_or_wrong import hits_of, refuse_other_codes, some
 from calib_kernels.arrays import Datasets, Splits
 
 Array = NDArray[Any]
 Learners = dict[str, Array]  # by argument name
 
 
-def _listed(classes: Array) -> str:
-    return ", ".join(map(repr, classes[:5].tolist())) + (", ..." if len(classes) > 5 else "")
-
-
-def _positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
+def positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
     if len(classes) > 2:
         advice = "macro_f1 takes more" if metric.name == "f1" else "a score per example speaks of two"
-        raise InputError(f"metric = {metric.name!r} found the {len(classes)} classes {_listed(classes)}; {advice}")
+        raise InputError(
+            f"metric = {metric.name!r} found the {len(classes)} classes {some(classes.tolist())}; {advice}"
+        )
     known = classes.tolist()
     if pos_label is None:
         if set(known) <= {0, 1} or set(known) <= {-1, 1}:
             return 1
-        raise InputError(f"pos_label is missing; {metric.name} needs the positive class: one of {_listed(classes)}")
+        raise InputError(
+            f"pos_label is missing; {metric.name} needs the positive class: one of {some(classes.tolist())}"
+        )
     if pos_label not in known and len(known) == 2:
-        raise InputError(f"pos_label = {pos_label!r} is not a label; use one of: {_listed(classes)}")
+        raise InputError(f"pos_label = {pos_label!r} is not a label; use one of: {some(classes.tolist())}")
     return pos_label
 
 
@@ -43,7 +43,7 @@ def class_codes(learners: Learners, y: Array, metric: Metric, pos_label: Any) ->
     columns = [*learners.values(), y]
     classes = np.unique(np.concatenate([np.unique(column) for column in columns]))
     if metric.binary_only:
-        positive = _positive_label(classes, pos_label, metric)
+        positive = positive_label(classes, pos_label, metric)
         *codes, labels = (column == positive for column in columns)
         return codes, labels, 2
     *codes, labels = (np.searchsorted(classes, column).astype(np.int32) for column in columns)
@@ -56,7 +56,7 @@ def _column_codes(y: Array, n_columns: int) -> Array:
         return y
     if len(classes) != n_columns:
         raise InputError(
-            f"y_true has the classes {_listed(classes)} but the predictions have {n_columns} columns; "
+            f"y_true has the classes {some(classes.tolist())} but the predictions have {n_columns} columns; "
             "give one column per class in sorted order, or each label as its column's number"
         )
     return np.searchsorted(classes, y)
@@ -70,7 +70,7 @@ def class_scores(learners: Learners, y: Array, metric: Metric, pos_label: Any) -
     if n_columns < 2 or (metric.binary_only and n_columns > 2):
         valid = "2" if metric.binary_only else "2 or more"
         raise InputError(f"a has {n_columns} columns; {metric.name} needs {valid}, or one flat score per example")
-    labels = _column_codes(y, n_columns) if by_class else y == _positive_label(np.unique(y), pos_label, metric)
+    labels = _column_codes(y, n_columns) if by_class else y == positive_label(np.unique(y), pos_label, metric)
     if metric.name == "auc":
         return [np.asarray(values[..., 1] if by_class else values, np.float64) for values in scores], labels
     for key, values in zip(learners, scores, strict=True):
@@ -89,7 +89,10 @@ def _for_kernel(values: Array) -> Array:
 def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> list[Array]:
     """Each learner's loss on each example. Where the predictions have an axis of seeds, `y` has one of length 1."""
     if metric.right_or_wrong:  # which needs no class codes
-        return [right != metric.lower_is_better for right in _right_answers(learners, y)]
+        answers = _right_answers(learners, y)
+        for key, values in learners.items():
+            refuse_other_codes(values, y, key)
+        return [right != metric.lower_is_better for right in answers]
     if metric.needs_probabilities:
         predictions, labels = class_scores(learners, y, metric, pos_label)
     else:

@@ -3,13 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
 from calib.bootstrap.scorer import CHUNK
+from calib.cached import cached_property
 from calib.errors import InputError
 from calib.significance.differences import count_flags
 from calib.significance.result import Batch, TestResult, choose_tail, refuse_nonzero, rejects, standardise

@@ -3,12 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from calib.cached import cached_property
 from calib_kernels.arrays import Floats, Rows, Seeds
 from calib_kernels.weights import draw_counts
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from calib.bootstrap.predictions import _positive_label
+from calib.bootstrap.predictions import positive_label
 from calib.coding import code_label
 from calib.errors import InputError
 from calib.metrics import Metric
@@ -72,7 +72,7 @@ def read_labels(y: Any, kind: str | None) -> Labels:
 
 def with_positive_last(labels: Labels, metric: Metric, pos_label: Any) -> Labels:
     """The metrics take class 1 as the positive one. Only F1 changes with that choice, so only F1 asks for it."""
-    if _positive_label(np.array(labels.classes), pos_label, metric) == labels.classes[1]:
+    if positive_label(np.array(labels.classes), pos_label, metric) == labels.classes[1]:
         return labels
     return Labels(1 - labels.values, labels.classes[::-1])
 

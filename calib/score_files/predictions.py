@@ -2,17 +2,14 @@
 
 from typing import Any
 
-import numpy as np
-
 from calib.errors import InputError, unknown
 from calib.labels import find_name
 from calib.metrics import METRICS
 from calib.score_files.designs import FILE_TESTS
-from calib.score_files.names import listed
 from calib.score_files.request import Request
+from calib.significance.right_or_wrong import refuse_other_codes
 
 _RIGHT_OR_WRONG = ("mcnemar", "two_proportions")
-_ROWS_PER_CLASS = 5  # with fewer, a class may be absent from the true values by chance
 
 
 def prediction_metric(request: Request) -> tuple[str, bool]:
@@ -38,7 +35,8 @@ def score_predictions(
     """The arguments of a test, given predictions and `options` with `y_true`."""
     truth, positive = options["y_true"], None
     if METRICS[metric].for_classes and not METRICS[metric].needs_probabilities:
-        _refuse_other_codes(predictions, truth)
+        for model, values in predictions.items():
+            refuse_other_codes(values, truth, repr(model))
     if request.test in _RIGHT_OR_WRONG:
         return predictions, options
     if METRICS[metric].needs_probabilities or not METRICS[metric].for_classes:
@@ -58,15 +56,3 @@ def score_predictions(
 
     losses = row_losses(predictions, options.pop("y_true"), METRICS[metric], positive)
     return dict(zip(predictions, losses, strict=True)), options | {"lower_is_better": METRICS[metric].lower_is_better}
-
-
-def _refuse_other_codes(predictions: dict[str, Any], truth: np.ndarray) -> None:
-    """As many classes under other names, such as -1 and 1 for 0 and 1, would all count as wrong answers."""
-    classes = np.unique(truth).tolist()
-    for model, values in predictions.items():
-        own = np.unique(values).tolist()
-        if own != classes and 1 < len(own) == len(classes) <= truth.size / _ROWS_PER_CLASS:
-            raise InputError(
-                f"{model!r} predicts {', '.join(listed(own, 5))}, and the true classes are "
-                f"{', '.join(listed(classes, 5))}; code them alike"
-            )

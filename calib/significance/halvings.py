@@ -1,13 +1,13 @@
 """Tests on repeated two-fold cross-validation: the 5x2cv t and F tests and the blocked t-test."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import special
 
+from calib.cached import cached_property
 from calib.errors import InputError
 from calib.significance.differences import Differences, differences, mean_and_squares
 from calib.significance.repeats import refuse_copied_repeats

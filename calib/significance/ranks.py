@@ -2,13 +2,14 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache, reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from calib.cached import cached_property
 from calib.errors import InputError
 from calib.significance.differences import differences
 from calib.significance.multiple import adjust, model_pairs

@@ -1,18 +1,20 @@
 """Tests on the right and wrong answers of two classifiers on one test set. They test a difference of zero alone."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
+from calib.cached import cached_property
 from calib.errors import InputError, unknown
 from calib.significance.differences import as_scores, check_same_shape, count_flags, refuse_first
 from calib.significance.result import Batch, TestResult, critical_value, refuse_nonzero, standardise, tail_area
 
 MCNEMAR_METHODS = ("exact", "midp", "continuity", "plain")
+_ROWS_PER_CLASS = 5  # with fewer, a class may be absent from the true values by chance
+_GLANCE = 200  # rows that mostly show that the classes agree, which spares sorting them all
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -132,6 +134,20 @@ def hits_of(predictions: ArrayLike, truth: NDArray[Any], key: str) -> NDArray[np
     return labels == truth
 
 
+def refuse_other_codes(predictions: NDArray[Any], truth: NDArray[Any], key: str) -> None:
+    """As many classes under other names, such as -1 and 1 for 0 and 1, would all count as wrong answers."""
+    if set(predictions.flat[:_GLANCE].tolist()) == set(truth.flat[:_GLANCE].tolist()):
+        return
+    own, classes = np.unique(predictions).tolist(), np.unique(truth).tolist()
+    if own != classes and 1 < len(own) == len(classes) <= truth.size / _ROWS_PER_CLASS:
+        raise InputError(f"{key} predicts {some(own)}, and the true classes are {some(classes)}; code them alike")
+
+
+def some(classes: list[Any]) -> str:
+    """The first few, for a message."""
+    return ", ".join(map(repr, classes[:5])) + (", ..." if len(classes) > 5 else "")
+
+
 def right_answers(
     a: ArrayLike, b: ArrayLike, y_true: ArrayLike | None, lower_is_better: bool
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
@@ -143,6 +159,8 @@ def right_answers(
     else:
         truth = as_labels(y_true, "y_true")
         first, second = hits_of(a, truth, "a"), hits_of(b, truth, "b")
+        for key, predictions in ("a", a), ("b", b):
+            refuse_other_codes(as_labels(predictions, key), truth, key)
     check_same_shape(first, second)
     if first.shape[-1] == 0:
         raise InputError(f"a has shape {first.shape}; the test needs 1 or more examples on the last axis")

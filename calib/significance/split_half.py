@@ -1,11 +1,11 @@
 """SHARP: a score test on cross-validation within disjoint halves, with the correlation between repeats estimated."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calib.cached import cached_property
 from calib.significance.differences import differences, mean_and_squares
 from calib.significance.inversion import farthest_accepted
 from calib.significance.result import Batch, TestResult, critical_value, statistic_without_spread, tail_area

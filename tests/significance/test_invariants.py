@@ -163,6 +163,8 @@ REFUSALS = [
     (lambda: calib.f_5x2cv(*IRIS, alternative="greater"), "only two-sided"),
     (lambda: calib.sharp([[1, 2], [3, 4]]), "3 or more"),
     (lambda: calib.mcnemar([0, 1, 2], [0, 1, 1]), "give y_true"),
+    (lambda: calib.mcnemar([-1, 1] * 5, [1] * 10, y_true=[0, 1] * 5), "code them alike"),
+    (lambda: calib.permutation([0] * 10, [1, 2] * 5, y_true=[0, 1] * 5, metric="error"), "code them alike"),
     (lambda: calib.mcnemar([0.2, 0.9], [0, 1], y_true=[0, 1]), "not a probability"),
     (lambda: calib.mcnemar(["0", "1"], [0, 1], y_true=[0, 1]), "text, or numbers"),
     (lambda: calib.mcnemar(["x", None], ["x", "y"], y_true=["x", "y"]), "label is missing"),
