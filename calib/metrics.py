@@ -53,12 +53,12 @@ class Metric:
         if self.name == "auc":
             from calib_kernels.auc import split_auc
 
-            scores = np.require(predictions[..., 1], requirements="CW")
+            scores = dense(predictions[..., 1])
             return split_auc(np.argsort(scores), scores, *labels)
         if self.loss is None:
             from calib_kernels.f1 import split_f1
 
-            return split_f1(np.require(predictions, requirements="CW"), *labels, data.n_classes, not self.binary_only)
+            return split_f1(dense(predictions), *labels, data.n_classes, not self.binary_only)
         import calib_kernels.losses as losses
 
         if self.needs_probabilities:
@@ -80,6 +80,11 @@ class Metric:
     def from_mean_loss(self, means: Floats) -> Floats:
         """The score, given the mean of `row_losses`."""
         return means if self.is_mean else np.sqrt(means)
+
+
+def dense(predictions: Floats) -> Floats:
+    """As kernels take them: a learner may give a view that repeats one prediction."""
+    return np.require(predictions, requirements=("C", "W"))
 
 
 def _unrepeated(predictions: Floats) -> Floats:

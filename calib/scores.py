@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, Self
 
 import numpy as np
 
-from calib.resampling.related import stack_padded
+from calib.padding import stack_padded
 from calib.resampling.splitter import Splitter
 from calib_kernels.arrays import Flags, Floats, Rows
 from calib_kernels.by_row import place_by_row

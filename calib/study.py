@@ -2,10 +2,10 @@
 
 import json
 import tomllib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, ClassVar, Self
@@ -17,13 +17,14 @@ from calib import limits
 from calib.designs import make_designs
 from calib.designs.design import Design
 from calib.errors import InputError
+from calib.feasibility import check_training_size, checked_target
 from calib.make_problem import PROBLEM_KEYS, make_problems
 from calib.problem import Problem
 from calib.scores import Quantity
 from calib.settings import Settings
 from calib.sources.table import TableShelf
 from calib.sweeps import choices, swept_keys
-from calib.targets import Target, target_of
+from calib.targets import Target
 from calib.user_code import fingerprint, function_name
 
 
@@ -147,10 +148,10 @@ class Study:
 
     def _add(self, problem: Problem, design_ids: list[str], seen: set[int]) -> None:
         identity = problem.identity()
-        problem_id, check_size = fingerprint(identity), cache(lambda n_train: _check_size(problem, n_train))
+        problem_id, check_size = fingerprint(identity), cache(partial(check_training_size, problem))
         groups: dict[Target | None, list[Cell]] = {}
         for index, design in enumerate(self.designs):
-            target = _checked_target(problem, design, check_size)
+            target = checked_target(problem, design, check_size)
             for quantity in problem.quantities:
                 cell_id = int(fingerprint([problem_id, design_ids[index], quantity])[:12], 16)
                 if cell_id not in seen:
@@ -163,36 +164,6 @@ class Study:
             self.jobs.append(Job(fingerprint([cell.id for cell in cells])[:12], len(self.problems), tuple(cells)))
         self.problems.append(problem)
         self.identity["problem"].append(identity | {"quantity": list(problem.quantities)})
-
-
-def check_design(problem: Problem, design: Design, check_size: Callable[[int], None]) -> None:
-    """Raise `InputError` unless the design can run on the problem. `check_size` gets each training size."""
-    design.check(problem.metric, one_learner=problem.quantities != ("difference",))
-    if design.scheme.stratify and not (problem.source.task.n_classes and problem.fits_models):
-        raise InputError("stratify = true needs a source with classes; leave it out")
-    splitters = design.scheme.splitters(problem.n)
-    limits.enforce("fits per trial", sum(splitter.n_splits for splitter in splitters), limits.FITS)
-    limits.enforce("held-out rows per trial", sum(splitter.held_rows for splitter in splitters), limits.VALUES)
-    for splitter in splitters:
-        for size in splitter.sizes:
-            check_size(size.n_train)
-
-
-def _checked_target(problem: Problem, design: Design, check_size: Callable[[int], None]) -> Target:
-    check_design(problem, design, check_size)
-    target = target_of(problem, design)
-    for size, _ in target:
-        check_size(size.n_train)
-        problem.source.check(size.n_train + size.n_test)
-    return target
-
-
-def _check_size(problem: Problem, n_train: int) -> None:
-    ends = [problem.with_key(problem.tie.key, value) for value in problem.tie.between] if problem.tie else [problem]
-    for end in ends:
-        end.check(n_train)
-        for role in end.learners:
-            end.exact_score(role, n_train)  # refuses a truth that is infinite
 
 
 @contextmanager

@@ -12,10 +12,11 @@ from calib.advice.request import FEWEST_ROWS, Request
 from calib.coding import CodedTable
 from calib.designs import make_designs
 from calib.errors import InputError
+from calib.feasibility import check_design
 from calib.make_problem import make_problems
 from calib.problem import Problem
 from calib.sources.table import Table, TableShelf
-from calib.study import Job, Study, check_design
+from calib.study import Job, Study
 
 
 @dataclass(frozen=True)

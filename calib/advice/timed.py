@@ -8,7 +8,7 @@ from typing import Any
 
 from calib.advice.tally import Tally, run_trials
 from calib.engine.evidence import job_requests
-from calib.engine.fitting import fit_trials, kept_bytes, longest
+from calib.engine.fitting import count_fits, fit_trials, kept_bytes
 from calib.engine.jobs import BLOCK_BYTES
 from calib.engine.workers import Workers
 from calib.resampling.subsets import RandomSplits
@@ -69,7 +69,7 @@ class Timed:
         return (end - time.monotonic()) * self.workers.count / self.fit_seconds
 
     def fits_per_trial(self, job: Job) -> int:
-        return sum(request.splitter.n_splits for request in longest(job_requests(self.study, job)))
+        return count_fits(job_requests(self.study, job))
 
     def extend(self, stream: Stream, job: Job, total: int, end: float) -> None:
         """Bring the stream to `total` trials, or as near as fits before `end`."""

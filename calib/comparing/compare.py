@@ -14,6 +14,7 @@ from calib.comparing.scoring import Contest
 from calib.designs import TESTS, make_designs
 from calib.designs.design import Design
 from calib.errors import InputError, unknown
+from calib.feasibility import check_design
 from calib.learners import make_learner
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
@@ -23,7 +24,6 @@ from calib.problem import Problem
 from calib.resampling.related import split_sample
 from calib.scores import Scores
 from calib.significance.result import from_standard_error
-from calib.study import check_design
 from calib.trials import Trials
 from calib.user_code import explained
 from calib_kernels.arrays import Splits

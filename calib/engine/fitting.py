@@ -8,6 +8,7 @@ import numpy as np
 
 from calib.engine.fitted_truth import fitted_scores
 from calib.engine.workers import stop_if_asked
+from calib.metrics import dense
 from calib.problem import Problem
 from calib.resampling.related import split_sample
 from calib.resampling.splitter import Splitter, part_of
@@ -26,13 +27,19 @@ def _key(request: Request) -> Request:
     return request if request.detail == "fitted" else request._replace(splitter=request.splitter.family)
 
 
-def longest(requests: Iterable[Request]) -> list[Request]:
+def _longest(requests: Iterable[Request]) -> list[Request]:
     """The requests that serve all of these."""
     merged: dict[Request, Request] = {}
     for request in requests:
         if request.splitter.count >= merged.get(_key(request), request).splitter.count:
             merged[_key(request)] = request
     return list(merged.values())
+
+
+def count_fits(requests: Iterable[Request]) -> int:
+    """The fits of one learner in one trial, each shared one once."""
+    plain = (one if one.detail == "fitted" else Request(one.splitter) for one in requests)
+    return sum(request.splitter.n_splits for request in _longest(plain))
 
 
 @dataclass(frozen=True)
@@ -65,7 +72,7 @@ def kept_bytes(problem: Problem, requests: Iterable[Request]) -> int:
     return sum(
         17 * request.splitter.n_splits
         + (request.detail == "examples") * _row_bytes(problem) * _test_rows(request.splitter)
-        for request in longest(requests)
+        for request in _longest(requests)
     )
 
 
@@ -79,7 +86,7 @@ def fit_trials(problem: Problem, requests: Iterable[Request], trials: Trials) ->
     """Fit both learners on every split that is asked for, once. The splitters must agree on `n`."""
     scores = {}
     families: dict[Splitter, list[Request]] = {}
-    for request in longest(requests):
+    for request in _longest(requests):
         if request.detail == "splits" and problem.has_shortcut(request.splitter):
             pieces = trials.pieces(max(1, _SHORTCUT_SPLITS // request.splitter.n_splits))
             scores[_key(request)] = Scores.join([problem.shortcut(piece, request.splitter) for piece in pieces])
@@ -129,8 +136,8 @@ def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: 
 
     return replace(
         scores,
-        examples_a=np.require(kept[0], requirements="CW"),
-        examples_b=np.require(kept[1], requirements="CW") if b else None,
+        examples_a=dense(kept[0]),
+        examples_b=dense(kept[1]) if b else None,
         labels=None if metric.is_mean else of_test_rows(sample.data.y),
         rows=splits.test,
         groups=None if sample.groups is None else of_test_rows(sample.groups),

@@ -11,7 +11,7 @@ from typing import Any
 import psutil
 
 from calib.engine.evidence import fitted_request, job_requests, run_block
-from calib.engine.fitting import CHUNK_BYTES, working_bytes
+from calib.engine.fitting import CHUNK_BYTES, count_fits, working_bytes
 from calib.engine.jobs import BLOCK_BYTES, row_bytes
 from calib.engine.truth import Truth, draw_scores, exact_truth
 from calib.engine.workers import all_cores, open_workers
@@ -79,17 +79,11 @@ def forecast(study: str | PathLike[str] | dict[str, Any] | Study, workers: int |
     if any(problem.holds_gil for problem in study.problems) and pool.count > 1:
         per_worker += loaded
     memory = loaded + pool.count * per_worker + _SUMMARY_BYTES_PER_TRIAL * study.trials
-    fits = study.trials * sum(_fits_per_trial(study, job) for job in study.jobs)
+    fits = study.trials * sum(
+        len(study.problems[job.problem].roles) * count_fits(job_requests(study, job)) for job in study.jobs
+    )
     seconds /= min(pool.count, all_cores())
     return Forecast(study.n_cells, study.trials, fits, pool.count, seconds, memory, int(disk))
-
-
-def _fits_per_trial(study: Study, job: Job) -> int:
-    splits: dict[object, int] = {}
-    for splitter, detail in job_requests(study, job):
-        key = (splitter, detail) if detail == "fitted" else splitter.family
-        splits[key] = max(splits.get(key, 0), splitter.n_splits)
-    return len(study.problems[job.problem].roles) * sum(splits.values())
 
 
 def _time_job(study: Study, job: Job, budget: float) -> tuple[float, float]:

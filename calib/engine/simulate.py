@@ -13,7 +13,7 @@ from calib.engine.jobs import BLOCK_BYTES
 from calib.engine.ties import TieSearch
 from calib.engine.workers import open_workers
 from calib.errors import InputError, unknown
-from calib.resampling.related import stack_padded
+from calib.padding import stack_padded
 from calib.resampling.schemes import SCHEMES
 from calib.scores import Request
 from calib.study import Job, Study

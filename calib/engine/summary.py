@@ -20,10 +20,10 @@ from calib.study import Cell, Job, Study
 from calib.user_code import function_name
 
 Row = dict[str, Any]
-Trials = Mapping[str, np.ndarray]
+StoredColumns = Mapping[str, np.ndarray]
 
 
-def summarise_cell(study: Study, job: Job, cell: Cell, truth: Truth | None, trials: Trials) -> list[Row]:
+def summarise_cell(study: Study, job: Job, cell: Cell, truth: Truth | None, trials: StoredColumns) -> list[Row]:
     """One row per alpha. Columns are read one at a time, which bounds the memory of very long runs."""
     problem, design = study.problem_of(job), study.designs[cell.design]
     row = _describe(study, problem, design, cell) | _spread(trials, design.estimate_splitter(problem.n).n_splits)
@@ -74,7 +74,7 @@ def _mean_and_sd(values: np.ndarray) -> tuple[float, float]:
     return values.mean(), values.std(ddof=1)
 
 
-def _spread(trials: Trials, n_splits: int) -> Row:
+def _spread(trials: StoredColumns, n_splits: int) -> Row:
     row = dict(zip(["estimate_mean", "estimate_sd"], _mean_and_sd(trials["estimate"]), strict=True)) | {
         "degenerate": trials["degenerate"].mean(),
         "undefined": trials["undefined"].mean() if "undefined" in trials else 0.0,
@@ -88,7 +88,7 @@ def _spread(trials: Trials, n_splits: int) -> Row:
     return row
 
 
-def _mean_truth(trials: Trials) -> Truth:
+def _mean_truth(trials: StoredColumns) -> Truth:
     own = trials["truth"]
     score_b = trials["score_b"].mean() if "score_b" in trials else None
     return Truth(own.mean(), own.std(ddof=1) / math.sqrt(len(own)), trials["score_a"].mean(), score_b)
@@ -114,7 +114,7 @@ def _rate_columns(name: str, hits: int, trials: int, other_error: float = 0.0) -
     return dict(zip([name, f"{name}_se", f"{name}_low", f"{name}_high"], rate(hits, trials, other_error), strict=True))
 
 
-def _add_rates(rows: list[Row], trials: Trials) -> list[int]:
+def _add_rates(rows: list[Row], trials: StoredColumns) -> list[int]:
     """Fill in what p-values give. Returns each alpha's rejections of the truth, if the cell has a Type I error."""
     hits, nearby = [], []
     if (pvalues := pvalues_at_truth(trials, rows[0]["zero_is_true"])) is not None:
@@ -139,7 +139,7 @@ def _add_rates(rows: list[Row], trials: Trials) -> list[int]:
     return hits
 
 
-def _add_ranges(row: Row, trials: Trials, names: tuple[str, str], has_interval: bool) -> float | None:
+def _add_ranges(row: Row, trials: StoredColumns, names: tuple[str, str], has_interval: bool) -> float | None:
     """Fill in what the accepted nulls give. Returns the error that a simulated truth passes on to `type1`."""
     if names[0] not in trials:
         return None

@@ -3,6 +3,7 @@
 import numpy as np
 
 from calib.errors import InputError
+from calib.padding import stack_padded
 from calib.resampling.splitter import Splitter
 from calib.sources.source import Sample
 from calib_kernels.arrays import Rows, Seeds, Splits
@@ -59,13 +60,3 @@ def _split_groups(splitter: Splitter, groups: Rows, seeds: Seeds, strata: Rows |
     back_in_order = np.argsort(np.argsort(n_groups, kind="stable"))
     test, n_test, held, n_held = (stack_padded(list(arrays))[back_in_order] for arrays in zip(*pieces, strict=True))
     return Splits(test, n_test, held, n_held, splitter.n)
-
-
-def stack_padded(arrays: list[np.ndarray]) -> np.ndarray:
-    """Join batches of trials, padding with zeros where their widths differ."""
-    if all(array.shape[1:] == arrays[0].shape[1:] for array in arrays):
-        return np.ascontiguousarray(np.concatenate(arrays))
-    widths = np.max([array.shape for array in arrays], axis=0)[1:]
-    return np.concatenate(
-        [np.pad(array, [(0, 0), *((0, gap) for gap in widths - array.shape[1:])]) for array in arrays]
-    )

@@ -1,10 +1,10 @@
 """A user's own population: a function of a NumPy Generator and n."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -16,7 +16,7 @@ from calib.trials import Trials
 from calib.user_code import fingerprint, function_name
 from calib_kernels.arrays import Datasets, Floats, Rows
 
-Gathered = TypeVar("Gathered")
+Work = Callable[[int, int], object]  # from a seed and n
 _PROBE_DATA_SETS = 20
 _PROBE_ROWS = 100_000  # fewer large data sets show the classes as well
 
@@ -49,9 +49,11 @@ class Custom(Source):
     @cached_property
     def _first_draws(self) -> _Layout:
         seed, n = self.probe
-        enough = max(2, min(_PROBE_DATA_SETS, _PROBE_ROWS // n))
-        draws, (again,) = (self._draws(Trials(seed, 0, count), n, _checked) for count in (enough, 1))
-        first, second = draws[:2]
+        trials, draws = Trials(seed, 0, max(2, min(_PROBE_DATA_SETS, _PROBE_ROWS // n))), []
+        for position in (0, *range(len(trials))):
+            with self._blame(trials, n, position, self._probe):
+                draws.append(self._probe(self.seeds(trials, n)[position].item(), n))
+        again, first, second = draws[:3]
         if not (np.array_equal(first.X, again.X) and np.array_equal(first.y, again.y)):
             raise InputError(
                 f"source: {self.title()} gave two different data sets for one seed; take all randomness from its "
@@ -85,29 +87,11 @@ class Custom(Source):
     def task(self) -> Task:
         return Task(self._first_draws.n_features, len(self._first_draws.classes))
 
-    def _draws(self, trials: Trials, n: int, gather: Callable[[list[_Draw]], Gathered]) -> Gathered:
-        """`gather` checks all the draws at once, which costs far less than one by one. A failure names its trial."""
-        seeds, draws = self.seeds(trials, n).tolist(), []
+    def _blame(self, trials: Trials, n: int, position: int, work: Work) -> AbstractContextManager[None]:
+        culprit, seed = f"the source {self.title()}, at n = {n},", self.seeds(trials, n)[position].item()
+        return trials.blame(position, culprit, partial(work, seed, n))
 
-        def blame(position: int) -> AbstractContextManager[None]:
-            culprit = f"the source {self.title()}, at n = {n},"
-            return trials.blame(position, culprit, lambda: gather([self._call(seeds[position], n)]))
-
-        try:
-            for seed in seeds:
-                draws.append(self._call(seed, n))
-        except Exception:
-            with blame(len(draws)):
-                raise
-        try:
-            return gather(draws)
-        except (TypeError, ValueError):
-            for position, draw in enumerate(draws):
-                with blame(position):
-                    gather([draw])
-            raise
-
-    def _call(self, seed: int, n: int) -> _Draw:
+    def _call(self, seed: int, n: int, out: Floats | None = None) -> _Draw:
         rng = np.random.default_rng(seed)
         answer = self.function(rng, n, **self.arguments)
         if not isinstance(answer, tuple | list) or len(answer) not in (2, 3):
@@ -117,28 +101,48 @@ class Custom(Source):
         if X.ndim != 2 or len(X) != n or y.shape != (n,) or not (groups is None or np.shape(groups) == (n,)):
             shapes = ", ".join(str(np.shape(part)) for part in answer)
             raise ValueError(f"it should return {n} rows of X, y and any groups, for any n; the shapes are {shapes}")
+        if out is not None and X.shape != out.shape:
+            raise ValueError(f"it returned {X.shape[1]} features, and {out.shape[1]} before")
         # Splitters take the first rows or groups for a random sample, and a function may return them sorted.
         order = rng.permutation(n)
-        return _Draw(
-            X.take(order, axis=0), y[order], None if groups is None else shuffled_codes(rng, np.asarray(groups)[order])
-        )
+        groups = None if groups is None else shuffled_codes(rng, np.asarray(groups)[order])
+        return _Draw(X.take(order, 0, out, "clip"), y[order], groups)
 
-    def _sample(self, draws: list[_Draw]) -> Sample:
-        """The draws, which must look like the first ones, with their classes as codes."""
-        n_features, classes, has_groups, _ = self._first_draws
-        for draw in draws:
-            if draw.X.shape[1] != n_features:
-                raise ValueError(f"it returned {draw.X.shape[1]} features, and {n_features} before")
-            if (draw.groups is not None) != has_groups:
-                raise ValueError("it should return groups always or never")
-        X, y, groups = zip(*draws, strict=True)
-        features, labels = _stacked(X), _stacked(y)
-        _check_values(features, labels)
-        data = Datasets(features, (_codes(labels, classes) if len(classes) else labels).astype(float), len(classes))
-        return Sample(data, _stacked(groups) if has_groups else None)
+    def _probe(self, seed: int, n: int) -> _Draw:
+        draw = self._call(seed, n)
+        _check_values(draw.X, draw.y)
+        return draw
+
+    def _sample(self, X: Floats, draws: list[_Draw]) -> Sample:
+        """The draws, which must look like the first ones, with their classes as codes. `X` holds their features."""
+        _, classes, has_groups, _ = self._first_draws
+        if any((draw.groups is not None) != has_groups for draw in draws):
+            raise ValueError("it should return groups always or never")
+        y = np.array([draw.y for draw in draws])
+        _check_values(X, y)
+        data = Datasets(X, (_codes(y, classes) if len(classes) else y).astype(float), len(classes))
+        return Sample(data, np.array([draw.groups for draw in draws]) if has_groups else None)
+
+    def _sample_of_one(self, seed: int, n: int) -> Sample:
+        X = np.empty((1, n, self.task.n_features))
+        return self._sample(X, [self._call(seed, n, X[0])])
 
     def draw(self, trials: Trials, n: int) -> Sample:
-        return self._draws(trials, n, self._sample)
+        """The values are checked all at once, which costs far less. Only a failure is traced to its trial."""
+        X, draws = np.empty((len(trials), n, self.task.n_features)), []
+        try:
+            for seed, out in zip(self.seeds(trials, n).tolist(), X, strict=True):
+                draws.append(self._call(seed, n, out))
+        except Exception:
+            with self._blame(trials, n, len(draws), self._sample_of_one):
+                raise
+        try:
+            return self._sample(X, draws)
+        except (TypeError, ValueError):
+            for position, draw in enumerate(draws):
+                with self._blame(trials, n, position, self._sample_of_one):
+                    self._sample(draw.X[None], [draw])
+            raise
 
     def notes(self) -> list[str]:
         notes, count = [], self.task.n_classes
@@ -171,19 +175,9 @@ class Custom(Source):
         return function_name(self.function)
 
 
-def _stacked(arrays: Sequence[np.ndarray]) -> np.ndarray:
-    return np.array(arrays, order="C") if len(arrays) > 1 else np.ascontiguousarray(arrays[0])[None]
-
-
 def _check_values(X: Floats, y: np.ndarray) -> None:
     if not np.isfinite(X).all() or not (y.dtype.kind == "U" or (y.dtype.kind in "biuf" and np.isfinite(y).all())):
         raise ValueError("X should be finite numbers, and y finite numbers or text, with none missing")
-
-
-def _checked(draws: list[_Draw]) -> list[_Draw]:
-    for draw in draws:
-        _check_values(draw.X, draw.y)
-    return draws
 
 
 def _codes(y: np.ndarray, classes: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def decompose(gram: Floats, scale: Floats, ridge: float, n_free: int, factor: Fa
     sums of squares that the rounding errors in `gram` are relative to.
     """
     lower, order, left = factor
-    width = len(order)
+    width, last, one = len(order), uint64(len(order) - 1), uint64(1)
     for i in range(width):
         order[i], left[i] = i, gram[i, i] + (ridge if i >= n_free else 0.0)
     for step in range(uint64(width)):
@@ -45,17 +45,25 @@ def decompose(gram: Floats, scale: Floats, ridge: float, n_free: int, factor: Fa
             if left[i] > share * size and size > 0:
                 best, share = i, left[i] / size
         if share < _INDEPENDENT:
-            return np.int64(step) if share < DEPENDENT else IN_DOUBT
+            return int(np.int64(step)) if share < DEPENDENT else IN_DOUBT
         order[step], order[best], left[step], left[best] = order[best], order[step], left[best], left[step]
         for k in range(step):
             lower[step, k], lower[best, k] = lower[best, k], lower[step, k]
         inverse = lower[step, step] = 1 / math.sqrt(left[step])
-        for i in range(step + uint64(1), uint64(width)):
-            value = gram[uint32(max(order[step], order[i])), uint32(min(order[step], order[i]))]
+        for i in range(step + one, uint64(width)):
+            lower[i, step] = gram[uint32(max(order[step], order[i])), uint32(min(order[step], order[i]))]
+        # Four rows at a time share their loads. Past the end, the last row is done again.
+        for a in range(step + one, uint64(width), uint64(4)):
+            b, c, d = min(a + one, last), min(a + uint64(2), last), min(a + uint64(3), last)
+            at_a, at_b, at_c, at_d = lower[a, step], lower[b, step], lower[c, step], lower[d, step]
             for k in range(step):
-                value -= lower[i, k] * lower[step, k]
-            lower[i, step] = value = value * inverse
-            left[i] -= value * value
+                pivot = lower[step, k]
+                at_a, at_b = at_a - lower[a, k] * pivot, at_b - lower[b, k] * pivot
+                at_c, at_d = at_c - lower[c, k] * pivot, at_d - lower[d, k] * pivot
+            lower[a, step], lower[b, step] = at_a * inverse, at_b * inverse
+            lower[c, step], lower[d, step] = at_c * inverse, at_d * inverse
+        for i in range(step + one, uint64(width)):
+            left[i] -= lower[i, step] * lower[i, step]
     return width
 
 

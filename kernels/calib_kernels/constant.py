@@ -53,7 +53,7 @@ def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
                 left[code] = totals[code]
             count = uint64(splits.n_held[trial, split])
             if n_classes == 2:  # a sum stays in a register
-                ones = 0
+                ones = np.int64(0)
                 for position in range(count):
                     ones += np.int64(codes[uint32(splits.held[trial, split, position])])
                 left[0], left[1] = left[0] - (np.int64(count) - ones), left[1] - ones

@@ -1,7 +1,6 @@
 """Leave-one-out for least squares, from a single fit to the pool."""
 
 import numpy as np
-from numpy import uint32
 
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.cholesky import blank_factor, decompose, forward
@@ -65,7 +64,7 @@ def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, ou
             targets[row], copies[row] = y[row] - level, 0
         for split in range(n_splits):
             if _holds_one_row(X, y, splits, trial, split):
-                row, count = uint32(splits.test[trial, split, 0]), splits.n_held[trial, split]
+                row, count = splits.test[trial, split, 0], splits.n_held[trial, split]
                 is_far = not n_classes and count * targets[row] ** 2 > _DOMINANT * sums[-1, -1]
                 agrees = count > 0 and (copies[row] == 0 or copies[row] == count)  # with other splits of this row
                 if agrees and count * leverages[row] <= _DOMINANT and not is_far:
@@ -81,5 +80,5 @@ def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, ou
             store_classes(fitted, classes, raw, best)
         for split in range(n_splits):
             if not unsolved[trial, split]:
-                row = uint32(splits.test[trial, split, 0])
+                row = splits.test[trial, split, 0]
                 out[trial, split, 0, 0] = fitted[0, row] if raw else best[row, 0]

@@ -66,8 +66,8 @@ def gaussians(seeds: Seeds, X: Floats, y: Floats, mean: float, sd: float, prior:
         state = start(seeds[trial])
         for row in range(X.shape[1]):
             state, u = uniform(state)
-            y[trial, row] = u < prior
-            centre, scale = (mean, sd) if u < prior else (0.0, 1.0)
+            label = y[trial, row] = np.float64(u < prior)
+            centre, scale = mean * label, sd * label + (1 - label)  # a branch would be a coin toss
             for column in range(X.shape[2]):
                 state, z = normal(state)
                 X[trial, row, column] = centre + scale * z
