@@ -37,7 +37,8 @@ class Partition(Splitter):
         orders = shuffle(seeds, self.n, self.count, strata)
 
         def rows_of(parts: np.ndarray) -> tuple[Rows, Rows]:
-            places = np.sort((parts[..., None] + np.arange(0, self.n, self.parts)).reshape(len(parts), -1))
+            rounds = np.arange(0, self.n, self.parts)[:, None]
+            places = (np.sort(parts)[:, None] + rounds).reshape(len(parts), -1)
             counts = np.sum(places < self.n, axis=1, dtype=np.int32)
             rows = orders.take(places[:, : counts.max()], axis=2, mode="clip")
             return rows.reshape(len(seeds), -1, counts.max()), np.tile(counts, (len(seeds), self.count))

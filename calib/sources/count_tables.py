@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
 from calib_kernels.arrays import Floats, Rows, Seeds
-from calib_kernels.dietterich import alias_table, look_up
+from calib_kernels.dietterich import fill_aliases, look_up
 
 
 class CountTable(NamedTuple):
@@ -40,8 +40,11 @@ def _tabulate(
     reach = _reach(variance)
     lowest = np.maximum(np.rint(given * share).astype(np.int32) - reach, 0)
     logs = log_chance(given, lowest + np.arange(2 * reach + 1))
-    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
-    return CountTable(int(given[0, 0]), alias_table(chances / chances.sum(axis=1, keepdims=True)), lowest[:, 0].copy())
+    logs -= logs.max(axis=1, keepdims=True)
+    chances, aliases = np.exp(logs, out=logs), np.empty((*logs.shape, 2), np.uint32)
+    chances /= chances.sum(axis=1, keepdims=True)
+    fill_aliases(chances, aliases)
+    return CountTable(int(given[0, 0]), aliases, lowest[:, 0].copy())
 
 
 class CountTables:
@@ -55,7 +58,9 @@ class CountTables:
         key, rate = ("binomial", fewest_rows, most_rows, rate), min(max(rate, 0), 1)
 
         def log_chance(given: np.ndarray, wrong: np.ndarray) -> Floats:
-            return _log_choose(given, wrong) + xlogy(wrong, rate) + xlog1py(np.maximum(given - wrong, 0), -rate)
+            counts = np.arange(max(given.max(), wrong.max()) + 1)
+            of_wrong, of_right = xlogy(counts, rate)[wrong], xlog1py(counts, -rate).take(given - wrong, mode="clip")
+            return _log_choose(given, wrong) + of_wrong + of_right
 
         if key not in self._built:
             self._built[key] = _tabulate((fewest_rows, most_rows), rate, most_rows * rate * (1 - rate), log_chance)

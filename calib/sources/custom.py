@@ -60,7 +60,10 @@ class Custom(Source):
                 "first argument, the Generator"
             )
         seen = np.unique(np.concatenate([draw.y for draw in draws]))
-        is_fixed = np.array_equal(np.sort(first.X, 0), np.sort(second.X, 0)) and sorted(first.y) == sorted(second.y)
+        is_fixed = all(
+            np.array_equal(np.sort(one, 0), np.sort(other, 0))
+            for one, other in [(first.y, second.y), (first.X, second.X)]
+        )
         return _Layout(first.X.shape[1], self._classes(seen, n), first.groups is not None, is_fixed)
 
     def _classes(self, seen: np.ndarray, n: int) -> np.ndarray:

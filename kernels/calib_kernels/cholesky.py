@@ -20,11 +20,12 @@ class Factor(NamedTuple):
     lower: Floats  # row `i` belongs to column `order[i]`; the diagonal holds its inverses
     order: Rows
     left: Floats  # what is still unexplained of each column
+    sizes: Floats  # what the rounding errors of each column are relative to
 
 
 @kernel
 def blank_factor(width: int) -> Factor:
-    return Factor(np.empty((width, width)), np.empty(width, np.int32), np.empty(width))
+    return Factor(np.empty((width, width)), np.empty(width, np.int32), np.empty(width), np.empty(width))
 
 
 @vector_kernel
@@ -34,36 +35,35 @@ def decompose(gram: Floats, scale: Floats, ridge: float, n_free: int, factor: Fa
     The first `n_free` columns keep their places, and the others get the `ridge`. The diagonal of `scale` holds the
     sums of squares that the rounding errors in `gram` are relative to.
     """
-    lower, order, left = factor
+    lower, order, left, sizes = factor
     width, last, one = len(order), uint64(len(order) - 1), uint64(1)
     for i in range(width):
-        order[i], left[i] = i, gram[i, i] + (ridge if i >= n_free else 0.0)
+        order[i], left[i], sizes[i] = i, gram[i, i] + (ridge if i >= n_free else 0.0), scale[i, i] + ridge
     for step in range(uint64(width)):
         best, share = step, 0.0 if step >= n_free else math.inf
         for i in range(step, uint64(width)):
-            size = scale[uint32(order[i]), uint32(order[i])] + ridge
-            if left[i] > share * size and size > 0:
-                best, share = i, left[i] / size
+            if left[i] > share * sizes[i] and sizes[i] > 0:
+                best, share = i, left[i] / sizes[i]
         if share < _INDEPENDENT:
             return int(np.int64(step)) if share < DEPENDENT else IN_DOUBT
-        order[step], order[best], left[step], left[best] = order[best], order[step], left[best], left[step]
+        column, inverse = order[best], 1 / math.sqrt(left[best])
+        order[step], order[best], left[best], sizes[best] = column, order[step], left[step], sizes[step]
         for k in range(step):
             lower[step, k], lower[best, k] = lower[best, k], lower[step, k]
-        inverse = lower[step, step] = 1 / math.sqrt(left[step])
-        for i in range(step + one, uint64(width)):
-            lower[i, step] = gram[uint32(max(order[step], order[i])), uint32(min(order[step], order[i]))]
+        lower[step, step] = inverse
         # Four rows at a time share their loads. Past the end, the last row is done again.
         for a in range(step + one, uint64(width), uint64(4)):
             b, c, d = min(a + one, last), min(a + uint64(2), last), min(a + uint64(3), last)
-            at_a, at_b, at_c, at_d = lower[a, step], lower[b, step], lower[c, step], lower[d, step]
+            at_a = at_b = at_c = at_d = 0.0
             for k in range(step):
                 pivot = lower[step, k]
-                at_a, at_b = at_a - lower[a, k] * pivot, at_b - lower[b, k] * pivot
-                at_c, at_d = at_c - lower[c, k] * pivot, at_d - lower[d, k] * pivot
-            lower[a, step], lower[b, step] = at_a * inverse, at_b * inverse
-            lower[c, step], lower[d, step] = at_c * inverse, at_d * inverse
+                at_a, at_b = at_a + lower[a, k] * pivot, at_b + lower[b, k] * pivot
+                at_c, at_d = at_c + lower[c, k] * pivot, at_d + lower[d, k] * pivot
+            lower[a, step], lower[b, step], lower[c, step], lower[d, step] = at_a, at_b, at_c, at_d
         for i in range(step + one, uint64(width)):
-            left[i] -= lower[i, step] * lower[i, step]
+            value = (gram[uint32(max(column, order[i])), uint32(min(column, order[i]))] - lower[i, step]) * inverse
+            lower[i, step] = value
+            left[i] -= value * value
     return width
 
 
@@ -91,7 +91,7 @@ def forward(lower: Floats, rank: int, values: Floats) -> None:
 @vector_kernel
 def backward(factor: Factor, rank: int, values: Floats, out: Floats) -> None:
     """Solve with the transposed factor into `out` (systems, columns); 0 in dependent columns. Overwrites `values`."""
-    lower, order, _ = factor
+    lower, order = factor.lower, factor.order
     for step in range(len(order)):
         i = uint64(len(order) - 1 - step)
         for system in range(values.shape[1]):

@@ -58,10 +58,9 @@ def mistakes(seeds: Seeds, X: Floats, splits: Splits, rates: Floats, jitter: flo
 
 
 @kernel
-def alias_table(chances: Floats) -> NDArray[np.uint32]:
-    """Walker's alias table for each row of chances: (rows, outcomes, 2), a 32-bit threshold and the other outcome."""
+def fill_aliases(chances: Floats, table: NDArray[np.uint32]) -> None:
+    """Walker's alias `table` (rows, outcomes, 2) for each row of chances: a 32-bit threshold and the other outcome."""
     rows, outcomes = chances.shape
-    table = np.empty((rows, outcomes, 2), np.uint32)
     share, poor, rich = np.empty(outcomes), np.empty(outcomes, np.int64), np.empty(outcomes, np.int64)
     for row in range(rows):
         n_poor = n_rich = 0
@@ -79,7 +78,6 @@ def alias_table(chances: Floats) -> NDArray[np.uint32]:
             if share[giver] < 1:
                 poor[n_poor] = giver
                 n_poor, n_rich = n_poor + 1, n_rich - 1
-    return table
 
 
 @kernel

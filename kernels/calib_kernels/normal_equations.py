@@ -61,7 +61,7 @@ def solve(sums: Floats, factor: Factor, rank: int, values: Floats, coef: Floats)
 
     `values` is room of the transposed shape.
     """
-    lower, order, _ = factor
+    lower, order = factor.lower, factor.order
     top, width = len(sums) - len(coef), len(order)
     for i in range(width):
         for slot in range(len(coef)):
@@ -75,7 +75,7 @@ def solve(sums: Floats, factor: Factor, rank: int, values: Floats, coef: Floats)
 @kernel
 def _shorten(factor: Factor, rank: int, coef: Floats) -> None:
     """Each dependent column gives a direction in which the coefficients can move without changing the fit."""
-    lower, order, _ = factor
+    lower, order = factor.lower, factor.order
     n_idle = len(order) - rank
     values, idle = np.empty((len(order), n_idle)), np.empty((n_idle, len(order)))
     for k in range(rank):

@@ -4,9 +4,12 @@
 """
 
 import numpy as np
+from numpy import uint32, uint64
 
 from calib_kernels.arrays import Rows
 from calib_kernels.jit import kernel
+
+_LISTED, _WALKED = 1, 2
 
 
 @kernel
@@ -36,22 +39,24 @@ def with_relatives(
     """Each split's `rows`, then every other row in the ring of one of its `roots`; at most `width` in all."""
     trials, splits = n_rows.shape
     joined, n_joined = np.zeros((trials, splits, width), np.int32), np.empty_like(n_rows)
-    listed, walked = np.zeros(following.shape[1], np.int64), np.zeros(following.shape[1], np.int64)
+    state, found = np.zeros(following.shape[1], np.uint8), np.empty(following.shape[1] + 1, np.int32)
     for trial in range(trials):
         for split in range(splits):
-            stamp, count = trial * splits + split + 1, n_rows[trial, split]
+            count, n_found = uint64(n_rows[trial, split]), uint64(0)
             for place in range(count):
                 joined[trial, split, place] = rows[trial, split, place]
-                listed[rows[trial, split, place]] = stamp
-            for place in range(n_roots[trial, split]):
-                row = roots[trial, split, place]
-                while walked[row] != stamp:
-                    walked[row] = stamp
-                    if listed[row] != stamp:
-                        joined[trial, split, count] = row
-                        count += 1
-                    row = following[trial, row]
-            n_joined[trial, split] = count
+                state[uint32(rows[trial, split, place])] = _LISTED
+            for place in range(uint64(n_roots[trial, split])):
+                row = uint32(roots[trial, split, place])
+                while state[row] != _WALKED:
+                    found[n_found] = row
+                    n_found += uint64(state[row] != _LISTED)
+                    state[row], row = _WALKED, uint32(following[trial, row])
+            for place in range(n_found):
+                joined[trial, split, count + place] = found[place]
+            for place in range(count + n_found):
+                state[uint32(joined[trial, split, place])] = 0
+            n_joined[trial, split] = count + n_found
     return joined, n_joined
 
 
