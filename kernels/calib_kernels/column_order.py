@@ -55,6 +55,17 @@ def _scatter(values: Floats, rows: Indices, start: int, stop: int, work: Indices
 
 
 @inline
+def _bubble(values: Floats, rows: Indices) -> None:
+    """One pass of a bubble sort. It never branches, and spares an insertion sort most of its unforeseeable ones."""
+    carried, highest = rows[0], values[rows[0]]
+    for i in range(ONE, uint64(len(rows))):
+        row, value = rows[i], values[rows[i]]
+        swap = (carried ^ row) * uint32(value >= highest)
+        rows[i - ONE], carried, highest = row ^ swap, uint32(carried ^ swap), max(highest, value)
+    rows[len(rows) - 1] = carried
+
+
+@inline
 def _insertion_sort(values: Floats, rows: Indices) -> None:
     for i in range(ONE, uint64(len(rows))):
         row, place = rows[i], uint64(i)
@@ -84,6 +95,7 @@ def sort_rows(X: Floats, feature: uint64, rows: Indices, sorter: Sorter) -> None
                     work[_STARTS, waiting], work[_STOPS, waiting] = start, end
                     waiting += 1
                 start = end
+    _bubble(values, rows)
     _insertion_sort(values, rows)
 
 

@@ -45,7 +45,7 @@ def rescale(sketch: Floats, gradient: Floats) -> Floats:
     step = np.empty(gradient.shape)
     for logit in range(len(step)):
         own, shift = min(logit, sketch.shape[1] - 1), 0.0
-        for column in range(step.shape[1]):
+        for column in range(gradient.shape[1]):
             centre = sketch[_CENTRE, own, column]
             step[logit, column] = (gradient[logit, column] - centre * gradient[logit, 0]) / sketch[_SPREAD, own, column]
             shift += centre * step[logit, column]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
-from numpy import uint64
+from numpy import uint32, uint64
 from numpy.typing import NDArray
 
 from calib_kernels.arrays import Floats
@@ -37,6 +37,7 @@ class Ranking(NamedTuple):
     ranks: Indices  # (features, pool): the rank of each row
     copies: Indices  # (pool,): how often the tree drew each row
     bits: Words  # one for each rank; zero between uses
+    sorter: Sorter | None  # None if no column is ever sorted when asked
 
 
 @inline
@@ -60,15 +61,34 @@ def children(at: Stretch, cut: uint64) -> tuple[Stretch, Stretch]:
 
 
 @inline
+def _midway(X: Floats, feature: uint64, last_left: int, first_right: int) -> float:
+    low, high = X[last_left, feature], X[first_right, feature]
+    middle = low / 2 + high / 2
+    return middle if low <= middle < high else low
+
+
+@inline
 def mark_sides(X: Floats, columns: Indices, at: Stretch, feature: uint64, cut: uint64, goes_left: Indices) -> float:
     """Flag the rows before a cut in `goes_left`, and return the cut's threshold."""
     for place in range(cut):
         goes_left[row_at(columns, at, feature, place)] = 1
     for place in range(cut, at.size):
         goes_left[row_at(columns, at, feature, place)] = 0
-    low, high = X[row_at(columns, at, feature, cut - ONE), feature], X[row_at(columns, at, feature, cut), feature]
-    middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
+    return _midway(X, feature, row_at(columns, at, feature, cut - ONE), row_at(columns, at, feature, cut))
+
+
+@inline
+def mark_ranks(
+    X: Floats, columns: Indices, at: Stretch, feature: uint64, limit: uint32, ranking: Ranking, goes_left: Indices
+) -> tuple[uint64, float]:
+    """Flag the rows up to the rank `limit` in `goes_left`, with no sorting. Returns their number and the threshold."""
+    cut, below, above = ZERO, uint32(-1), uint32(-1)
+    for place in range(at.size):
+        row = row_at(columns, at, ZERO, place)
+        rank = ranking.ranks[feature, row]
+        goes_left[row], cut = rank <= limit, cut + uint64(rank <= limit)
+        below, above = min(below, uint32(limit - rank)), min(above, uint32(rank - limit - ONE))  # the other side wraps
+    return cut, _midway(X, feature, ranking.order[feature, limit - below], ranking.order[feature, limit + above + ONE])
 
 
 @inline
@@ -121,15 +141,18 @@ def _sort_by_value(X: Floats, columns: Indices, feature: uint64, at: Stretch, so
 
 
 @inline
-def sort_tried(
-    X: Floats, columns: Indices, at: Stretch, tried: Indices, first: uint64, ranking: Ranking, sorter: Sorter
+def sort_column(
+    X: Floats, columns: Indices, feature: uint64, at: Stretch, n_sorted: uint64, ranking: Ranking, sorter: Sorter | None
 ) -> None:
-    """Fill the columns from `first` on that are flagged in `tried`."""
-    for feature in range(first, uint64(len(tried))):
-        if tried[feature] and feature < uint64(len(ranking.ranks)):
-            _sort_by_rank(columns, feature, at, ranking)
-        elif tried[feature]:
-            _sort_by_value(X, columns, feature, at, sorter)
+    """Fill one column from column 0, unless it is among the first `n_sorted`."""
+    if sorter is None:
+        return
+    if feature < n_sorted:
+        return
+    if feature < uint64(len(ranking.ranks)):
+        _sort_by_rank(columns, feature, at, ranking)
+    else:
+        _sort_by_value(X, columns, feature, at, sorter)
 
 
 @inline

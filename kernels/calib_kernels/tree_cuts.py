@@ -1,4 +1,4 @@
-"""The best cut of a tree's node, by squared error, Gini impurity or entropy.
+"""The best cut of one column of a tree's node, by squared error, Gini impurity or entropy.
 
 A cut at `i` sends the first `i` entries of a feature's column to the left. Each criterion prepares, once per node, what
 a row adds to a running integer when it crosses over. A scan then neither divides nor takes a logarithm, and looks at
@@ -15,12 +15,12 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Flags, Floats
 from calib_kernels.column_order import ONE, ZERO, Indices
 from calib_kernels.jit import inline
-from calib_kernels.tree_columns import BACKWARDS, FORWARDS, Stretch, row_at, span_of_equals
+from calib_kernels.tree_columns import Stretch, row_at
 from calib_kernels.tree_labels import Labels, Summary, copies_of
 
 Integers = NDArray[int64]
 
-_ROUNDING = 2.0**-49  # a few units in the last place
+ROUNDING = 2.0**-49  # a few units in the last place
 _LARGEST_XLOGX = 2**48  # so that entropy's scores are exact as floats too
 
 
@@ -32,7 +32,10 @@ class Tables(NamedTuple):
     steps: Integers  # what a row adds to the running total
     costs: Integers  # by rows on the left, with their copies: what entropy takes off that total
     weights: Floats  # likewise: what squared error multiplies its square by
+    rough_steps: Floats  # `steps`, rounded
+    peaks: Floats  # by feature: no cut scores more, rounding aside
     cursors: Indices  # by class: how far a scan has come
+    listed: Indices  # the features to try
     lumpy: Flags  # by feature: whether its lowest or highest value is common enough to be worth skipping
 
 
@@ -52,9 +55,18 @@ class Scan(NamedTuple):
 def new_tables(pool: int, n_features: int, n_classes: int, entropy: bool) -> Tables:
     counts = np.maximum(np.arange(pool + 1.0), 1)
     xlogx = np.rint(counts * np.log(counts) * (_LARGEST_XLOGX / (pool * np.log(pool + 1)))).astype(int64)
-    steps, costs = np.empty((2, pool + 1), int64)
-    cursors, lumpy = np.empty(n_classes, uint32), np.zeros(n_features, bool)
-    return Tables(xlogx if entropy else None, 1 / counts, steps, costs, np.empty(pool), cursors, lumpy)
+    return Tables(
+        xlogx=xlogx if entropy else None,
+        inverse=1 / counts,
+        steps=np.empty(pool + 1, int64),
+        costs=np.empty(pool + 1, int64),
+        weights=np.empty(pool),
+        rough_steps=np.empty(pool),
+        peaks=np.empty(n_features),
+        cursors=np.empty(n_classes, uint32),
+        listed=np.empty(n_features, uint32),
+        lumpy=np.zeros(n_features, bool),
+    )
 
 
 @inline
@@ -86,7 +98,7 @@ def _prepare_response(
         excess, deviance = excess + copies * int64(step), deviance + float(copies) * step * step
     # A running total is off by the mean's error, which shows in the excess, and by each step's own rounding.
     error, ceiling = abs(excess) + 2.0 * summary.total + 2**11, deviance * inverse
-    return ceiling, 8 * error * np.sqrt(ceiling * inverse) + _ROUNDING * ceiling
+    return ceiling, 8 * error * np.sqrt(ceiling * inverse) + ROUNDING * ceiling
 
 
 @inline
@@ -99,7 +111,7 @@ def _prepare_two_classes(
         row = row_at(columns, at, ZERO, place)
         tables.steps[row] = int64(copies_of(labels.copies, row)) * (int64(labels.codes[row]) * size - ones)
     ceiling = float(ones * (size - ones))
-    return ceiling, _ROUNDING * ceiling
+    return ceiling, ROUNDING * ceiling
 
 
 @inline
@@ -176,49 +188,39 @@ def _scan_entropy(X: Floats, columns: Indices, scan: Scan, labels: Labels, table
 
 
 @inline
-def best_cut(
-    X: Floats,
+def prepare_scans(
     columns: Indices,
     at: Stretch,
     summary: Summary,
-    tried: Indices,
-    xlogx: Integers | None,
     min_leaf: uint64,
     labels: Labels,
     tables: Tables,
-) -> tuple[uint64, uint64]:
-    """The best feature among those flagged in `tried`, and its cut; the cut is 0 if none is allowed.
-
-    The criterion is entropy if there is an `xlogx`. The search ends early at the ceiling, the score of a cut that
-    leaves both sides pure.
-    """
-    n_classes, total = len(labels.counts), summary.total
+    xlogx: Integers | None,
+) -> tuple[float, float, bool]:
+    """Fill a node's tables, for entropy if there is an `xlogx`. Returns the ceiling, the slack, and if by squares."""
+    total = summary.total
     if xlogx is not None:
         ceiling, slack = _prepare_entropy(total, labels, summary.n_present, xlogx, tables)
-    elif n_classes > 2:
-        ceiling, slack = float(total), _ROUNDING * total
+        return ceiling, slack, False
+    if len(labels.counts) > 2:
+        return float(total), ROUNDING * total, False
+    for n_left in range(ONE, total):
+        tables.weights[n_left] = tables.inverse[n_left] * tables.inverse[total - n_left]
+    for n_left in range(ONE, min_leaf):
+        tables.weights[n_left] = tables.weights[total - n_left] = 0.0
+    if len(labels.counts):
+        ceiling, slack = _prepare_two_classes(columns, at, labels, summary, tables)
     else:
-        if n_classes:
-            ceiling, slack = _prepare_two_classes(columns, at, labels, summary, tables)
-        else:
-            ceiling, slack = _prepare_response(columns, at, labels, summary, tables)
-        for n_left in range(ONE, total):
-            tables.weights[n_left] = tables.inverse[n_left] * tables.inverse[total - n_left]
-    best, floor = (ZERO, ZERO), -ceiling - slack
-    for feature in range(uint64(len(tried))):
-        if not tried[feature] or floor >= ceiling:
-            continue
-        left = right = min_leaf
-        if tables.lumpy[feature]:
-            left = max(left, span_of_equals(X, columns, feature, at, FORWARDS))
-            right = max(right, span_of_equals(X, columns, feature, at, BACKWARDS))
-        scan = Scan(at, uint64(feature), left, at.size - right, floor, slack, total, summary.n_present)
-        if xlogx is not None:
-            floor, cut = _scan_entropy(X, columns, scan, labels, tables)
-        elif n_classes > 2:
-            floor, cut = _scan_gini(X, columns, scan, labels, tables)
-        else:
-            floor, cut = _scan_squares(X, columns, scan, labels, tables)
-        if cut:
-            best = (scan.feature, cut)
-    return best
+        ceiling, slack = _prepare_response(columns, at, labels, summary, tables)
+    return ceiling, slack, True
+
+
+@inline
+def scan_column(
+    X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables, xlogx: Integers | None
+) -> tuple[float, uint64]:
+    if xlogx is not None:
+        return _scan_entropy(X, columns, scan, labels, tables)
+    if len(labels.counts) > 2:
+        return _scan_gini(X, columns, scan, labels, tables)
+    return _scan_squares(X, columns, scan, labels, tables)

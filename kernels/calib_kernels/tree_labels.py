@@ -17,7 +17,7 @@ class Labels(NamedTuple):
     y: Floats  # (pool,)
     codes: Indices  # (pool,): `y` as integers
     counts: Indices  # (classes,)
-    present: Indices  # (classes,): those with a count come first, in rising order
+    present: Indices  # (classes,): those with a count come first
     copies: Indices | None  # (pool,): how often each row counts; None, for once, compiles to faster loops
 
 
@@ -63,32 +63,35 @@ def measure_response(columns: Indices, at: Stretch, labels: Labels) -> Summary:
 def count_classes(columns: Indices, at: Stretch, labels: Labels) -> Summary:
     """Fill the `counts` of `labels`, and list the classes that are `present`."""
     counts, total, ones, n_present = labels.counts, ZERO, ZERO, ZERO
-    for label in range(len(counts)):
-        counts[label] = 0
+    # Few rows tell sooner than the counts which classes are present.
+    few = len(counts) > 2 and at.size < uint64(len(counts))
+    for code in range(len(counts)):
+        counts[code] = 0
     for place in range(at.size):
         row = row_at(columns, at, ZERO, place)
-        copies = copies_of(labels.copies, row)
+        label, copies = labels.codes[row], copies_of(labels.copies, row)
         total += copies
         if len(counts) == 2:  # in a register, no addition waits for a store
-            ones += copies * labels.codes[row]
+            ones += copies * label
         else:
-            counts[labels.codes[row]] += copies
+            if few:
+                labels.present[n_present], n_present = label, n_present + uint64(counts[label] == 0)
+            counts[label] += copies
     if len(counts) == 2:
         counts[0], counts[1] = total - ones, ones
-    for label in range(len(counts)):
-        labels.present[n_present] = label
-        n_present += uint64(counts[label] > 0)
+    for code in range(0 if few else len(counts)):
+        labels.present[n_present], n_present = code, n_present + uint64(counts[code] > 0)
     return Summary(total, n_present, 0.0, 0.0, 0.0)
 
 
 @inline
-def leaf_value(counts: Indices, summary: Summary) -> float:
-    """The mean response, or the lowest of the commonest classes."""
-    value, most = summary.origin + summary.shift, uint32(0)
-    for label in range(len(counts)):
+def commonest_class(counts: Indices) -> uint64:
+    """The lowest of those with the most rows."""
+    commonest, most = ZERO, uint32(0)
+    for label in range(uint64(len(counts))):
         if counts[label] > most:
-            value, most = float(label), counts[label]
-    return value
+            commonest, most = uint64(label), counts[label]
+    return commonest
 
 
 @inline

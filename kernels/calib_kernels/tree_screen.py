@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Floats
 from calib_kernels.column_order import ONE, ZERO, Indices
 from calib_kernels.jit import inline, vector_kernel
-from calib_kernels.tree_columns import Stretch, row_at
+from calib_kernels.tree_columns import Ranking, Stretch, row_at
 from calib_kernels.tree_labels import Labels
 
 Counts = NDArray[uint16]
@@ -34,7 +34,7 @@ class Screen(NamedTuple):
 
     goes_left: NDArray[uint8]  # (pool, thresholds)
     features: Indices  # (thresholds,)
-    values: Floats  # (thresholds,)
+    limits: Indices  # (thresholds,): the last rank that goes left
     counts: Counts  # (classes, thresholds): rows on the left; zero between uses
     sums: Sums  # (3, thresholds)
 
@@ -52,31 +52,31 @@ def new_screen(pool: int, n_features: int, n_classes: int) -> Screen | None:
     return Screen(
         goes_left=np.empty((pool, room), uint8),
         features=np.zeros(room, uint32),
-        values=np.empty(room),
+        limits=np.empty(room, uint32),
         counts=np.zeros((n_classes, room), uint16),
         sums=np.empty((3, room), float32),
     )
 
 
 @inline
-def fill_screen(screen: Screen, X: Floats, order: Indices, min_leaf: uint64) -> uint64:
+def fill_screen(screen: Screen, X: Floats, ranking: Ranking, min_leaf: uint64) -> uint64:
     """Flag the rows of one data set. Returns the number of thresholds in whole vectors, or 0 if there are too many."""
-    goes_left, features, values = screen.goes_left, screen.features, screen.values
+    goes_left, features, limits, order = screen.goes_left, screen.features, screen.limits, ranking.order
     width, pool = ZERO, uint64(order.shape[1])
     for feature in range(len(order)):
         for rank in range(min_leaf - ONE, pool - min_leaf):
-            value = X[order[feature, rank], feature]
-            if value < X[order[feature, rank + ONE], feature]:
-                if width == uint64(len(values)):
+            if X[order[feature, rank], feature] < X[order[feature, rank + ONE], feature]:
+                if width == uint64(len(limits)):
                     return ZERO
-                features[width], values[width] = feature, value
+                features[width], limits[width] = feature, rank
                 width += ONE
     while width % uint64(_LANES):
-        values[width] = -np.inf
+        limits[width] = pool  # all rows go left, which is no cut
         width += ONE
-    for row in range(pool):
-        for t in range(width):
-            goes_left[row, t] = X[row, features[t]] <= values[t]
+    for t in range(width):
+        feature, limit = features[t], limits[t]
+        for row in range(pool):
+            goes_left[row, t] = ranking.ranks[feature, row] <= limit
     return width
 
 
@@ -126,7 +126,7 @@ def _gini_scores(counts: Counts, sums: Sums, width: uint64, labels: Labels, n_pr
         sums[_SCORE, t] = (sums[_SCORE, t] * right + sums[_RIGHT_SQUARES, t] * left) / (left * right)
 
 
-@vector_kernel
+@inline
 def screen_cuts(
     screen: Screen,
     width: uint64,
@@ -138,10 +138,10 @@ def screen_cuts(
     min_leaf: uint64,
     inverse: Floats,
     tried: Indices,
-) -> tuple[uint64, uint64]:
+) -> int:
     """Flag in `tried` the features that may hold the node's best cut.
 
-    Returns the feature and the cut if just one passes, and else a cut of 0.
+    Returns a threshold if just one cut passes, and else -1.
     """
     goes_left, features, _, counts, sums = screen
     size, least = float32(at.size), float32(min_leaf)
@@ -164,9 +164,9 @@ def screen_cuts(
     bar = max(int32(best).view(float32) - size * float32(4 * error), float32(1))
     for feature in range(len(tried)):
         tried[feature] = 0
-    passed, n_passed = (ZERO, ZERO), 0
+    passed, n_passed, last = (uint32(0), float32(0)), 0, 0
     for t in range(width):
         if sums[_SCORE, t] >= bar:
-            cut = (uint64(features[t]), uint64(sums[_LEFT, t]))
-            tried[features[t]], passed, n_passed = 1, cut, n_passed + (cut != passed)
-    return passed if n_passed == 1 else (ZERO, ZERO)
+            cut = (features[t], sums[_LEFT, t])
+            tried[features[t]], passed, n_passed, last = 1, cut, n_passed + (cut != passed), int(int32(t))
+    return last if n_passed == 1 else -1

@@ -22,23 +22,24 @@ from calib_kernels.tree_columns import (
     Words,
     children,
     fill_root,
+    mark_ranks,
     mark_sides,
     partition,
-    sort_tried,
 )
-from calib_kernels.tree_cuts import Tables, best_cut, find_lumpy, new_tables
+from calib_kernels.tree_cuts import Tables, find_lumpy, new_tables
 from calib_kernels.tree_labels import (
     Labels,
+    commonest_class,
     count_classes,
     deviance_of,
     fill_labels,
-    leaf_value,
     measure_response,
     new_labels,
 )
 from calib_kernels.tree_nodes import NODE_WORDS, Node, add_to_tests, pop, push, route
 from calib_kernels.tree_sampling import draw_features, draw_rows
 from calib_kernels.tree_screen import Screen, fill_screen, has_few_values, new_screen, screen_cuts
+from calib_kernels.tree_search import best_cut
 
 LEFT, RIGHT, FEATURES, ROWS = range(4)  # the children of a node's seed
 _ROUNDING = 1e-10  # a deviance this close to the least allowed reaches it
@@ -94,7 +95,7 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
     sorter = new_sorter(pool) if screen or rules.max_features < n_features else None
     # Ranks pay only if the trees read a column more than once, counting a level of a tree as half of the pool.
     reads = splits.test.shape[1] * rules.n_trees * rules.max_features * np.log2(pool) / 2
-    ranked = reads > n_features or _SORTING_COST * rules.max_features > n_features or screened
+    ranked = reads > n_features or _SORTING_COST * rules.max_features > n_features
     orders, ranks = column_order(data.X if ranked else data.X[..., :1].copy(), pool)
     sums = np.zeros((*splits.test.shape, data.n_classes if shares else 1))
     _grow(data, orders, ranks, splits, seeds, rules, shares, room, labels, tables, screen, sorter, sums)
@@ -121,8 +122,8 @@ def _grow(
     columns, copies, goes_left, tried, bits, tests, stack = room
     n_features, min_leaf, entropy, bootstrap = len(tried), uint64(rules.min_leaf), rules.entropy, rules.bootstrap
     for trial in range(len(all_sums)):
-        X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits)
-        width = ZERO if screen is None else fill_screen(screen, X, ranking.order, min_leaf)
+        X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits, sorter)
+        width = ZERO if screen is None else fill_screen(screen, X, ranking, min_leaf)
         n_kept = ONE if width or _SORTING_COST * rules.max_features <= n_features else uint64(n_features)
         for column in range(n_features):
             tried[column] = 1
@@ -131,7 +132,8 @@ def _grow(
 
         for job in range(all_sums.shape[1] * rules.n_trees):
             split, tree = job // rules.n_trees, job % rules.n_trees
-            training = training_rows(splits.held[trial, split], splits.n_held[trial, split], splits.pool)
+            if not tree:
+                training = training_rows(splits.held[trial, split], splits.n_held[trial, split], splits.pool)
             test_rows, n_test, sums = splits.test[trial, split], splits.n_test[trial, split], all_sums[trial, split]
             seed = derive(derive(seeds[trial], split), tree)
             draw_rows(training, bootstrap, derive(seed, ROWS), copies)
@@ -144,7 +146,7 @@ def _grow(
 
             while height:
                 height, node = pop(stack, height)
-                at, feature, cut = node.at, ZERO, ZERO
+                at, feature, cut, threshold = node.at, ZERO, ZERO, 0.0
                 if data.n_classes:
                     summary = count_classes(columns, at, labels)
                 else:
@@ -167,16 +169,20 @@ def _grow(
                         draw_features(X, columns, at, rules.max_features, derive(node.seed, FEATURES), tried)
                     elif screen is not None and width:
                         n_present = summary.n_present
-                        feature, cut = screen_cuts(
+                        t = screen_cuts(
                             screen, width, columns, at, labels, n_present, entropy, min_leaf, tables.inverse, tried
                         )
-                    if sorter is not None:
-                        sort_tried(X, columns, at, tried, n_kept, ranking, sorter)
+                        if t >= 0:
+                            feature = uint64(screen.features[t])
+                            cut, threshold = mark_ranks(X, columns, at, feature, screen.limits[t], ranking, goes_left)
                     if not cut:
-                        feature, cut = best_cut(X, columns, at, summary, tried, tables.xlogx, min_leaf, labels, tables)
+                        feature, cut = best_cut(
+                            X, columns, at, summary, tried, n_kept, ranking, min_leaf, labels, tables
+                        )
+                        if cut:
+                            threshold = mark_sides(X, columns, at, feature, cut, goes_left)
 
                 if cut:
-                    threshold = mark_sides(X, columns, at, feature, cut, goes_left)
                     divide = route(X, test_rows, tests, node, feature, threshold)
                     partition(columns, ZERO, at, cut, goes_left)
                     parent, parent_cut, (left, right), depth = at, cut, children(at, cut), node.depth + ONE
@@ -187,4 +193,5 @@ def _grow(
                         label = uint64(labels.present[index])
                         add_to_tests(sums, tests, node, label, labels.counts[label] / summary.total)
                 else:
-                    add_to_tests(sums, tests, node, ZERO, leaf_value(labels.counts, summary))
+                    value = float(commonest_class(labels.counts)) if data.n_classes else summary.origin + summary.shift
+                    add_to_tests(sums, tests, node, ZERO, value)

@@ -74,6 +74,17 @@ def test_tree_where_most_cuts_tie(n_classes, criterion, seed, stops, n_values, u
         np.testing.assert_allclose(Tree(**stops).predict(*case)[0, 0] / unit, expected[:, 0] / unit, atol=1e-12)
 
 
+@pytest.mark.parametrize("n_classes", [0, 2])
+@pytest.mark.parametrize("n_features", [2, 5, 9])
+@pytest.mark.parametrize("min_samples_leaf", [1, 3])
+def test_tree_where_the_highest_peak_may_part_equal_values(n_classes, n_features, min_samples_leaf):
+    rng = np.random.default_rng(n_features)
+    X = rng.permuted(np.tile(np.arange(48) // 6, (n_features, 1)), axis=1).T
+    y = np.sort(rng.integers(0, n_classes or 9, 48))  # so that equal values stand in order of their labels
+    case = fitted_once(X, y, rng.uniform(0, 8, (60, n_features)), n_classes)
+    assert_tree_equals_twin(case, min_samples_leaf=min_samples_leaf)
+
+
 @pytest.mark.parametrize(("n_classes", "criterion"), [(0, None), (2, None), (4, "gini"), (4, "entropy")])
 @given(
     seed=SEEDS,
