@@ -55,7 +55,7 @@ class Forest(Tree):
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         super().check(task, n_train, probabilities)
-        n_features = len(self.features) if self.features else task.n_features
+        n_features = self.n_columns(task)
         if isinstance(self.max_features, int) and self.max_features > n_features:
             raise InputError(
                 f"max_features = {self.max_features}: use a count up to the {n_features} features, "

@@ -44,6 +44,14 @@ def _problem_of(
     return Problem(design(X, rows, origin), labels, penalty), origin, counts
 
 
+@kernel
+def _range(values: Floats) -> float:
+    low = high = values[0, 0]
+    for value in values.flat:
+        low, high = min(low, value), max(high, value)
+    return high - low
+
+
 @vector_kernel
 def _is_stiff(problem: Problem) -> bool:
     """Whether the penalty is slight beside the mean square of the features."""
@@ -71,14 +79,6 @@ def _fit(problem: Problem, n_present: int, tolerance: float, patience: int | Non
     coef, logits, found = minimise(problem, coef, logits, np.empty((0, 0, 0)), tolerance, watched, sketched)
     # An outlier can tie the slopes of some classes together. Their own blocks then allow them no joint step.
     return coef, logits, found and (n_logits == 1 or not stiff or is_stationary(problem, coef, logits))
-
-
-@kernel
-def _range(values: Floats) -> float:
-    low = high = values[0, 0]
-    for value in values.flat:
-        low, high = min(low, value), max(high, value)
-    return high - low
 
 
 @kernel

@@ -128,13 +128,21 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, labels: Labels, table
 
 
 @inline
+def _prepare_gini(labels: Labels, summary: Summary, tables: Tables) -> tuple[float, float]:
+    """Leaves the sum of the squared class counts in `costs[0]`."""
+    squares = int64(0)
+    for label in range(len(labels.counts)):
+        squares += int64(labels.counts[label]) * labels.counts[label]
+    tables.costs[0] = squares
+    return float(summary.total), ROUNDING * summary.total
+
+
+@inline
 def _scan_gini(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: Tables) -> tuple[float, uint64]:
     """The score is, over both sides, the sum of the squared class counts over the side's size."""
-    floor, best, left, right, n_left = scan.floor, ZERO, int64(0), int64(0), ZERO
-    for index in range(scan.n_present):
-        label = labels.present[index]
-        tables.cursors[label] = 0
-        right += int64(labels.counts[label]) * labels.counts[label]
+    floor, best, left, right, n_left = scan.floor, ZERO, int64(0), int64(tables.costs[0]), ZERO
+    for code in range(len(tables.cursors)):
+        tables.cursors[code] = 0
     for place in range(scan.last):
         cut, row = place + ONE, row_at(columns, scan.at, scan.feature, place)
         label, copies = labels.codes[row], int64(copies_of(labels.copies, row))
@@ -203,7 +211,8 @@ def prepare_scans(
         ceiling, slack = _prepare_entropy(total, labels, summary.n_present, xlogx, tables)
         return ceiling, slack, False
     if len(labels.counts) > 2:
-        return float(total), ROUNDING * total, False
+        ceiling, slack = _prepare_gini(labels, summary, tables)
+        return ceiling, slack, False
     for n_left in range(ONE, total):
         tables.weights[n_left] = tables.inverse[n_left] * tables.inverse[total - n_left]
     for n_left in range(ONE, min_leaf):

@@ -17,6 +17,7 @@ from calib_kernels.jit import kernel
 from calib_kernels.streams import derive
 from calib_kernels.training_rows import training_rows
 from calib_kernels.tree_columns import (
+    FEW_ROWS,
     Ranking,
     Stretch,
     Words,
@@ -67,6 +68,7 @@ class Room(NamedTuple):
     goes_left: Indices  # by row, at the latest cut
     tried: Indices  # by feature
     bits: Words
+    keys: Indices
     tests: Indices
     stack: Words
 
@@ -83,6 +85,7 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
         goes_left=np.empty(pool, uint32),
         tried=np.empty(n_features, uint32),
         bits=np.zeros(pool // 64 + 1, uint64),
+        keys=np.empty(FEW_ROWS, uint32),
         tests=np.empty((2, most_tests), uint32),
         stack=np.empty((min(pool, most_tests) + 1, NODE_WORDS), uint64),
     )
@@ -119,10 +122,10 @@ def _grow(
     all_sums: Floats,
 ) -> None:
     # Numba drops the branches of an argument that is None, so a plain tree compiles neither screen nor sorting.
-    columns, copies, goes_left, tried, bits, tests, stack = room
+    columns, copies, goes_left, tried, bits, keys, tests, stack = room
     n_features, min_leaf, entropy, bootstrap = len(tried), uint64(rules.min_leaf), rules.entropy, rules.bootstrap
     for trial in range(len(all_sums)):
-        X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits, sorter)
+        X, ranking = data.X[trial], Ranking(orders[trial], ranks[trial], copies, bits, keys, sorter)
         width = ZERO if screen is None else fill_screen(screen, X, ranking, min_leaf)
         n_kept = ONE if width or _SORTING_COST * rules.max_features <= n_features else uint64(n_features)
         for column in range(n_features):
