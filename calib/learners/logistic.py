@@ -53,7 +53,8 @@ class Logistic(Learner):
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         predictions, penalty = blank_predictions(data, splits, probabilities), 1 / self.C
         patience = _patience(splits.pool, data.X.shape[2], data.n_classes)
-        failed = predict_logistic(data, splits, penalty, probabilities, patience, with_width(predictions))
+        rooms = np.empty((2, (data.X.shape[2] + 1) * (splits.pool + splits.test.shape[2])))
+        failed = predict_logistic(data, splits, penalty, probabilities, patience, rooms, with_width(predictions))
         for fit in fits(data, splits, predictions, failed):
             classes, codes = np.unique(fit.y, return_inverse=True)
             scores = _newton_scores(fit, codes, penalty)

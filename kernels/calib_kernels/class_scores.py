@@ -26,14 +26,15 @@ def present_classes(counts: Floats) -> Rows:
 def decay(x: float) -> float:
     """exp(-x) for x >= 0, to 12 digits or 1e-300. Unlike the library's, it vectorises."""
     x = x if x < 700.0 else 700.0
-    shifted = (2.0**52 + 1023) - x * (1 / math.log(2))  # rounds, and leaves the exponent of 2**-k in the low bits
-    r = ((2.0**52 + 1023) - shifted) * math.log(2) - x
+    halvings = np.rint(x * (1 / math.log(2)))
+    r = halvings * math.log(2) - x
     r2 = r * r
     low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
     middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
     high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800)
     r4 = r2 * r2
-    return (low + r4 * (middle + r4 * high)) * np.int64(np.float64(shifted).view(np.int64) << 52).view(np.float64)
+    exponent = np.float64((2.0**52 + 1023) - halvings).view(np.int64)  # that of 2**-halvings, in the low bits
+    return (low + r4 * (middle + r4 * high)) * np.int64(exponent << 52).view(np.float64)
 
 
 @kernel

@@ -6,13 +6,19 @@ from numpy import uint32
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import kernel, vector_kernel
 
-CHUNK = 200  # rows that stay in cache while their columns are read one by one
+CHUNK = 192  # rows that stay in cache while their columns are read one by one
 
 
 @kernel
 def design(X: Floats, rows: Rows, origin: Floats) -> Floats:
     """A column of ones and the columns of `X[rows] - origin`; shape (columns, rows)."""
-    columns = np.empty((len(origin) + 1, len(rows)))
+    return design_in(np.empty((len(origin) + 1) * len(rows)), X, rows, origin)
+
+
+@kernel
+def design_in(room: Floats, X: Floats, rows: Rows, origin: Floats) -> Floats:
+    """`design`, at the start of the flat `room`."""
+    columns = room[: (len(origin) + 1) * len(rows)].reshape((len(origin) + 1, len(rows)))
     for first in range(0, len(rows), CHUNK):
         part = rows[first : first + CHUNK]
         for position in range(len(part)):

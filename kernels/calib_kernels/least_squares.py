@@ -10,10 +10,9 @@ import numpy as np
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.cholesky import IN_DOUBT, blank_factor, decompose
 from calib_kernels.class_scores import store_classes
-from calib_kernels.design import design, linear_scores
+from calib_kernels.design import CHUNK, design, linear_scores
 from calib_kernels.jit import inline, kernel
 from calib_kernels.normal_equations import add_rows, blank_sums, solve, subtract_from
-from calib_kernels.products import CHUNK, blank_lines
 from calib_kernels.training_rows import first_rows, level_of, origin_of, training_rows
 
 NARROW = 32  # with more features than this and than training rows, the normal equations are too large
@@ -59,7 +58,7 @@ def predict_least_squares(
     """Leaves the splits that are wide or ill-conditioned."""
     test, n_test, held, n_held, pool = splits
     n_classes, width = data.n_classes, data.X.shape[2] + 1
-    classes, lines, factor = first_rows(n_classes), blank_lines(width, pool), blank_factor(width)
+    classes, lines, factor = first_rows(n_classes), np.empty((width, min(pool, CHUNK))), blank_factor(width)
     total = sums = blank_sums(width, n_classes)
     coef, values = np.empty((max(n_classes, 1), width)), np.empty((width, max(n_classes, 1)))
     for trial in range(len(test)):
@@ -91,7 +90,7 @@ def predict_least_squares(
             solve(sums, factor, rank, values, coef)
             for slot in range(n_classes):
                 # A class with no training row, or with all, has a flat score; rounding must not tell of held rows.
-                share = sums[len(lines) + slot, 0] / sums[0, 0]
+                share = sums[width + slot, 0] / sums[0, 0]
                 for column in range(width if share == 0 or share == 1 else 0):
                     coef[slot, column] = 0.0 if column else share
             rows = test[trial, split][: n_test[trial, split]]

@@ -5,10 +5,9 @@ import numpy as np
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.cholesky import blank_factor, decompose, forward
 from calib_kernels.class_scores import store_classes
-from calib_kernels.design import design
+from calib_kernels.design import CHUNK, design
 from calib_kernels.jit import inline, kernel
 from calib_kernels.normal_equations import add_rows, blank_sums, solve
-from calib_kernels.products import blank_lines
 from calib_kernels.training_rows import first_rows, level_of, origin_of
 
 _DOMINANT = 0.9  # a share of the pool's fit that is too large to be taken out accurately
@@ -47,7 +46,7 @@ def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, ou
     n_classes, width, n_splits = data.n_classes, data.X.shape[2] + 1, splits.test.shape[1]
     classes, rows, factor = first_rows(n_classes), first_rows(splits.pool), blank_factor(width)
     coef, values = np.empty((max(n_classes, 1), width)), np.empty((width, max(n_classes, 1)))
-    lines, fitted, best = blank_lines(width, len(rows)), np.empty((len(coef), len(rows))), np.empty((len(rows), 1))
+    lines, fitted, best = np.empty((width, CHUNK)), np.empty((len(coef), len(rows))), np.empty((len(rows), 1))
     targets, growth, copies = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.int32)
     for trial in range(len(unsolved)):
         X, y, sums = data.X[trial], data.y[trial], blank_sums(width, n_classes)

@@ -7,36 +7,31 @@ from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.cholesky import IN_DOUBT, backward, blank_factor, decompose, forward
 from calib_kernels.jit import kernel, vector_kernel
 from calib_kernels.least_squares import is_wide, store_predictions
-from calib_kernels.products import CHUNK, add_products, blank_lines
+from calib_kernels.products import LOWER, products
 from calib_kernels.training_rows import first_rows, level_of, origin_of, training_rows
 
 _UNEXPLAINED = 1e-10  # of the largest target; more than rounding leaves of a row that depends on the others
 
 
 @kernel
-def _products(X: Floats, rows: Rows, origin: Floats) -> tuple[Floats, Floats]:
-    """The design matrix (rows, 1 + features) with 0 for the intercept, and the lower triangle of its rows' products."""
-    centred, lines = np.empty((len(rows), len(origin) + 1)), blank_lines(len(rows), len(origin))
-    products = np.zeros((len(lines), len(lines)))
-    for first in range(0, len(origin), CHUNK):
-        start, count = uint64(first), min(CHUNK, len(origin) - first)
-        for place in range(len(rows)):
-            centred[place, 0] = 0.0
-            for position in range(uint64(count)):
-                column = start + position
-                lines[place, position] = centred[place, column + uint64(1)] = X[rows[place], column] - origin[column]
-        add_products(products, lines, count)
-    return centred, products
+def _centred(X: Floats, rows: Rows, origin: Floats) -> Floats:
+    """The design matrix (rows, 1 + features), with 0 for the intercept."""
+    centred = np.empty((len(rows), len(origin) + 1))
+    for place in range(len(rows)):
+        centred[place, 0] = 0.0
+        for column in range(uint64(len(origin))):
+            centred[place, column + uint64(1)] = X[uint32(rows[place]), column] - origin[column]
+    return centred
 
 
 @vector_kernel
-def _about_the_mean(products: Floats, places: Rows) -> tuple[Floats, Floats, Floats]:
+def _about_the_mean(inner: Floats, places: Rows) -> tuple[Floats, Floats, Floats]:
     """The products of the rows at the rising `places`: as they are, about their mean, and with that mean."""
     count = len(places)
     plain, gram, with_mean = np.empty((count, count)), np.empty((count, count)), np.zeros(count)
     for i in range(count):
         for j in range(i + 1):
-            plain[i, j] = plain[j, i] = products[uint32(places[i]), uint32(places[j])]
+            plain[i, j] = plain[j, i] = inner[uint32(places[i]), uint32(places[j])]
     of_mean = of_self = 0.0
     for i in range(count):
         total = 0.0
@@ -61,7 +56,7 @@ def predict_wide(data: Datasets, splits: Splits, ridge: float, raw: bool, out: F
     test, n_test, held, n_held, pool = splits
     n_classes, n_targets = data.n_classes, max(data.n_classes, 1)
     classes, coef = first_rows(n_classes), np.empty((n_targets, data.X.shape[2] + 1))
-    centred = products = np.empty((0, 0))
+    centred = inner = np.empty((0, 0))
     for trial in range(len(test)):
         X, y = data.X[trial], data.y[trial]
         origin, has_pool = X[0], False
@@ -72,9 +67,10 @@ def predict_wide(data: Datasets, splits: Splits, ridge: float, raw: bool, out: F
             rows, shares = training_rows(held[trial, split], n_held[trial, split], pool), pool <= 2 * count + 1
             if not (shares and has_pool):
                 origin, has_pool = origin_of(X, rows), shares
-                centred, products = _products(X, first_rows(pool) if shares else rows, origin)
+                centred = _centred(X, first_rows(pool) if shares else rows, origin)
+                inner = products(centred, centred, LOWER)
             places, factor = rows if shares else first_rows(count), blank_factor(count)
-            scale, gram, with_mean = _about_the_mean(products, places)
+            scale, gram, with_mean = _about_the_mean(inner, places)
             rank = decompose(gram, scale, ridge, np.int64(0), factor)
             if rank == IN_DOUBT:
                 continue

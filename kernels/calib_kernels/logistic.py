@@ -4,7 +4,7 @@ import numpy as np
 
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.class_scores import TIE, present_classes, store_classes
-from calib_kernels.design import design, linear_scores
+from calib_kernels.design import design_in, linear_scores
 from calib_kernels.jit import kernel, vector_kernel
 from calib_kernels.logistic_curvature import curvature, factor
 from calib_kernels.logistic_loss import Problem, is_stationary, logits_of, residuals_at
@@ -27,7 +27,7 @@ _FEW_HELD = 0.1  # of the pool; with more, its fit is no better a start for many
 
 @kernel
 def _problem_of(
-    X: Floats, y: Floats, train: Rows, others: Rows, n_classes: int, penalty: float
+    X: Floats, y: Floats, train: Rows, others: Rows, n_classes: int, penalty: float, room: Floats
 ) -> tuple[Problem, Floats, Floats]:
     """The problem on the rows of `train` and then the `others`, with its origin and its class counts."""
     counts, slots, origin, n_present = np.zeros(n_classes), np.empty(n_classes), origin_of(X, train), 0
@@ -41,7 +41,7 @@ def _problem_of(
         rows[position], labels[position] = row, slots[int(y[row])]
     for position, row in enumerate(others):
         rows[len(train) + position] = row
-    return Problem(design(X, rows, origin), labels, penalty), origin, counts
+    return Problem(design_in(room, X, rows, origin), labels, penalty), origin, counts
 
 
 @kernel
@@ -107,11 +107,18 @@ def _per_class(values: Floats, picks: Rows) -> Floats:
 
 @kernel
 def predict_logistic(
-    data: Datasets, splits: Splits, penalty: float, probabilities: bool, patience: int | None, out: Floats
+    data: Datasets,
+    splits: Splits,
+    penalty: float,
+    probabilities: bool,
+    patience: int | None,
+    rooms: Floats,
+    out: Floats,
 ) -> Flags:
     """Fill the zeroed `out` (trials, splits, test rows, width), and flag the splits whose optimum was not found.
 
-    With a `patience`, which is for many features, every split starts from zero: see `minimise`.
+    With a `patience`, which is for many features, every split starts from zero: see `minimise`. The two `rooms` each
+    have space for a design matrix of the pool and a test set.
 
     The pool's fit has seen the held rows, so it is a start only for their classes, which are pursued until they are
     beyond doubt or tied. In a probability its trace could break the ties that AUC counts. A split also starts afresh
@@ -126,7 +133,7 @@ def predict_logistic(
         shares = watchable and test.shape[1] > 2 and (data.n_classes == 2 or n_held[trial, 0] <= _FEW_HELD * pool)
         # Unless the splits share it, the pool's problem is a token of one row.
         rows, pool_blocks = everything[: pool if shares else 1], no_factors
-        whole, _, pool_counts = _problem_of(X, y, rows, rows[:0], data.n_classes, penalty)
+        whole, _, pool_counts = _problem_of(X, y, rows, rows[:0], data.n_classes, penalty, rooms[0])
         pool_classes = present_classes(pool_counts)
         start, start_logits, _ = _fit(whole, len(pool_classes), np.float64(_ROUGH), patience)
         pool_residuals = residuals_at(start_logits, whole.labels)
@@ -149,7 +156,7 @@ def predict_logistic(
             if not solved:
                 train = training_rows(barred, n_held[trial, split], pool)
                 tolerance, watched = (_EXACT, tested) if watch else (FINE, tested[:0])
-                problem, origin, counts = _problem_of(X, y, train, watched, data.n_classes, penalty)
+                problem, origin, counts = _problem_of(X, y, train, watched, data.n_classes, penalty, rooms[1])
                 classes = present_classes(counts)
                 coef, logits, solved = _fit(problem, len(classes), tolerance, patience)
                 failed[trial, split] = not solved

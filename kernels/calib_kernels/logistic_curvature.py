@@ -8,7 +8,7 @@ from numpy import uint32
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.design import CHUNK
 from calib_kernels.jit import vector_kernel
-from calib_kernels.row_products import LOWER, WHOLE, row_products
+from calib_kernels.products import LOWER, WHOLE, products
 
 
 @vector_kernel
@@ -37,7 +37,7 @@ def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> 
                 for j in range(i + 1):
                     for position in range(count):
                         terms[j, position] = chunk[j, position] * multiplier[position]
-                sums = row_products(terms, chunk, LOWER) if single else row_products(weights, terms[: i + 1], WHOLE)
+                sums = products(terms, chunk, LOWER) if single else products(weights, terms[: i + 1], WHOLE)
             for logit in range(n_logits):
                 for j in range(i + 1):
                     earlier = before[logit, i, j] if len(before) else 0.0

@@ -4,14 +4,14 @@ Two classes have one logit; more have one each. Coefficients have shape (logits,
 logits have shape (logits, rows), and residuals (logits, labels).
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from calib_kernels.arrays import Floats
+from calib_kernels.class_scores import decay
 from calib_kernels.jit import vector_kernel
-from calib_kernels.row_products import WHOLE, row_products
+from calib_kernels.products import WHOLE, products
 
 _CANCELLED, _SLIGHT = 1e-3, 1e-6
 
@@ -22,21 +22,6 @@ class Problem(NamedTuple):
     columns: Floats  # the design matrix, transposed
     labels: Floats  # each row's class among those present, or -1 if it does not train
     penalty: float  # 1 / C
-
-
-@vector_kernel
-def decay(x: float) -> float:
-    """exp(-x) for x >= 0, to 12 digits or 1e-300. Unlike the library's, it vectorises."""
-    x = x if x < 700.0 else 700.0
-    halvings = np.rint(x * (1 / math.log(2)))
-    r = halvings * math.log(2) - x
-    r2 = r * r
-    low = (1 + r) + r2 * (1 / 2 + r * (1 / 6))
-    middle = (1 / 24 + r * (1 / 120)) + r2 * (1 / 720 + r * (1 / 5040))
-    high = (1 / 40320 + r * (1 / 362880)) + r2 * (1 / 3628800)
-    r4 = r2 * r2
-    exponent = np.float64((2.0**52 + 1023) - halvings).view(np.int64)  # that of 2**-halvings, in the low bits
-    return (low + r4 * (middle + r4 * high)) * np.int64(exponent << 52).view(np.float64)
 
 
 @vector_kernel
@@ -73,7 +58,7 @@ def residuals_at(logits: Floats, labels: Floats) -> Floats:
 @vector_kernel
 def gradient_at(problem: Problem, coef: Floats, residuals: Floats) -> Floats:
     columns, last = problem.columns, len(problem.columns) - 1
-    gradient = row_products(residuals, columns, WHOLE) if len(coef) > 1 else np.empty(coef.shape)
+    gradient = products(residuals, columns, WHOLE) if len(coef) > 1 else np.empty(coef.shape)
     # Three columns a pass: memory serves several streams faster than one.
     for column in range(0, len(columns) if len(coef) == 1 else 0, 3):
         second, third, a, b, c = min(column + 1, last), min(column + 2, last), 0.0, 0.0, 0.0

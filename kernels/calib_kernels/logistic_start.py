@@ -9,7 +9,7 @@ from calib_kernels.arrays import Floats
 from calib_kernels.jit import vector_kernel
 from calib_kernels.logistic_curvature import centred, factor, precondition
 from calib_kernels.logistic_loss import Problem
-from calib_kernels.row_products import LOWER, row_products
+from calib_kernels.products import LOWER, products
 
 
 @vector_kernel
@@ -29,7 +29,7 @@ def discriminant(problem: Problem, n_logits: int) -> Floats:
     for column in range(width):
         for row in range(n_rows):
             deviations[column, row] = columns[column, row] - means[uint32(labels[row]), column]
-    scatter = row_products(deviations, deviations, LOWER).reshape((1, width, width))
+    scatter = products(deviations, deviations, LOWER).reshape((1, width, width))
     factor(scatter, scatter, 5 * n_logits * penalty)
     coef = precondition(scatter, means)
     for logit in range(n_logits):

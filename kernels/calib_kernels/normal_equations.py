@@ -1,7 +1,7 @@
 """The normal equations of a set of rows, and their shortest solution.
 
 The design matrix Z is a column of ones and `X - origin`. The targets are the response less `level`, or a 0/1 column
-per class. One matrix holds the sums: Z'Z at the top, padded, and below it a line for each target, of its products
+per class. One matrix holds the sums: Z'Z at the top, and below it a line for each target, of its products
 with Z and, in the last column, with itself.
 """
 
@@ -10,14 +10,15 @@ from numpy import uint32, uint64
 
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.cholesky import Factor, backward, forward
+from calib_kernels.design import CHUNK
 from calib_kernels.jit import kernel, vector_kernel
-from calib_kernels.products import CHUNK, add_products, padded
+from calib_kernels.products import LOWER, add_products
 from calib_kernels.training_rows import KEPT_SHARE
 
 
 @kernel
 def blank_sums(width: int, n_classes: int) -> Floats:
-    return np.zeros((padded(width) + max(n_classes, 1), padded(width) + 1))
+    return np.zeros((width + max(n_classes, 1), width + 1))
 
 
 @vector_kernel
@@ -40,7 +41,7 @@ def add_rows(
             centre = origin[column]
             for position in range(uint64(count)):
                 lines[column + one, position] = X[uint32(rows[start + position]), column] - centre
-        add_products(sums, lines, count)
+        add_products(sums, lines, lines, count, LOWER)
 
 
 @kernel

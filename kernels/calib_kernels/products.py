@@ -1,4 +1,4 @@
-"""Sums of products of a matrix's lines with each other."""
+"""Inner products of long lines."""
 
 import numpy as np
 from numpy import uint64
@@ -6,45 +6,50 @@ from numpy import uint64
 from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline, kernel, vector_kernel
 
-CHUNK = 192  # positions at a time, so that the lines stay in cache
-
-
-@inline
-def padded(count: int) -> int:
-    return (count + 2) // 3 * 3
-
-
-@kernel
-def blank_lines(count: int, length: int) -> Floats:
-    """Room for one chunk of `count` lines of `length` positions."""
-    return np.zeros((padded(count), min(length, CHUNK)))
+WHOLE, LOWER = np.False_, np.True_  # a literal would compile its callee once for each value
+_STRETCH = 512  # entries of each line that stay in cache together
 
 
 @vector_kernel
-def add_products(total: Floats, lines: Floats, length: int) -> None:
-    """Add `lines @ lines.T`, over the first `length` positions, to the lower triangle of `total`.
+def add_products(total: Floats, left: Floats, right: Floats, length: int, lower: np.bool_) -> None:
+    """Add `left @ right.T`, over the first `length` columns, to `total`; with `lower`, perhaps only that triangle.
 
-    Nine sums at a time stay in registers. That is twice as fast as the BLAS call that Numba offers, which fills both
-    triangles, and costs nothing to start. The number of lines is `padded`.
+    Three lines meet three lines at a time, in registers; past the end, the last line stands in. The BLAS call that
+    Numba offers would first copy both and then fill both triangles, which takes twice as long.
     """
-    one, two = uint64(1), uint64(2)
-    for down in range(len(lines) // 3):
-        for across in range(down + 1):
-            i, j = uint64(3 * down), uint64(3 * across)
-            au = av = aw = bu = bv = bw = cu = cv = cw = 0.0
-            for position in range(length):
-                a, b, c = lines[i, position], lines[i + one, position], lines[i + two, position]
-                u, v, w = lines[j, position], lines[j + one, position], lines[j + two, position]
-                au, av, aw = au + a * u, av + a * v, aw + a * w
-                bu, bv, bw = bu + b * u, bv + b * v, bw + b * w
-                cu, cv, cw = cu + c * u, cv + c * v, cw + c * w
-            _add_three(total, i, j, au, av, aw)
-            _add_three(total, i + one, j, bu, bv, bw)
-            _add_three(total, i + two, j, cu, cv, cw)
+    one, two, last_i, last_j = uint64(1), uint64(2), uint64(len(left) - 1), uint64(len(right) - 1)
+    for first in range(0, length, _STRETCH):
+        for across in range((len(right) + 2) // 3):
+            j = uint64(3 * across)
+            j1, j2 = min(j + one, last_j), min(j + two, last_j)
+            for down in range(across if lower else 0, (len(left) + 2) // 3):
+                i = uint64(3 * down)
+                i1, i2 = min(i + one, last_i), min(i + two, last_i)
+                au = av = aw = bu = bv = bw = cu = cv = cw = 0.0
+                for k in range(uint64(first), uint64(min(first + _STRETCH, length))):
+                    a, b, c, u, v, w = left[i, k], left[i1, k], left[i2, k], right[j, k], right[j1, k], right[j2, k]
+                    au, av, aw = au + a * u, av + a * v, aw + a * w
+                    bu, bv, bw = bu + b * u, bv + b * v, bw + b * w
+                    cu, cv, cw = cu + c * u, cv + c * v, cw + c * w
+                _add_three(total, i, j, last_j, au, av, aw)
+                if i1 > i:
+                    _add_three(total, i1, j, last_j, bu, bv, bw)
+                if i2 > i1:
+                    _add_three(total, i2, j, last_j, cu, cv, cw)
 
 
 @inline
-def _add_three(total: Floats, i: uint64, j: uint64, first: float, second: float, third: float) -> None:
+def _add_three(total: Floats, i: uint64, j: uint64, last: uint64, first: float, second: float, third: float) -> None:
     total[i, j] += first
-    total[i, j + uint64(1)] += second
-    total[i, j + uint64(2)] += third
+    if j < last:
+        total[i, j + uint64(1)] += second
+    if j + uint64(1) < last:
+        total[i, j + uint64(2)] += third
+
+
+@kernel
+def products(left: Floats, right: Floats, lower: np.bool_) -> Floats:
+    """`add_products` to zeros, over as many columns as `left` has."""
+    total = np.zeros((len(left), len(right)))
+    add_products(total, left, right, left.shape[1], lower)
+    return total

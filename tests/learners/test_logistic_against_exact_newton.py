@@ -10,7 +10,7 @@ from learner_cases import each_split, make_case
 from calib.errors import InputError
 from calib.learners import logistic
 from calib.learners.logistic import Logistic
-from calib_kernels.row_products import LOWER, WHOLE, row_products
+from calib_kernels.products import LOWER, WHOLE, products
 
 decimals = np.vectorize(Decimal, otypes=[object])
 
@@ -100,8 +100,8 @@ def test_an_optimum_out_of_reach_is_an_error():
 
 @pytest.mark.parametrize("length", [0, 5, 1100])
 @pytest.mark.parametrize("n_rows", [1, 3, 8])
-def test_row_products_are_a_matrix_product(n_rows, length):
+def test_products_are_a_matrix_product(n_rows, length):
     rng = np.random.default_rng(0)
     a, b = rng.standard_normal((n_rows, length)), rng.standard_normal((7, length + 2))
-    np.testing.assert_allclose(row_products(a, b, WHOLE), a @ b[:, :length].T, atol=1e-11)
-    np.testing.assert_allclose(np.tril(row_products(a, a, LOWER)), np.tril(a @ a.T), atol=1e-11)
+    np.testing.assert_allclose(products(a, b, WHOLE), a @ b[:, :length].T, atol=1e-11)
+    np.testing.assert_allclose(np.tril(products(a, a, LOWER)), np.tril(a @ a.T), atol=1e-11)
