@@ -78,9 +78,9 @@ def find_lumpy(X: Floats, order: Indices, lumpy: Flags) -> None:
 
 
 @inline
-def _is_allowed(X: Floats, columns: Indices, scan: Scan, cut: uint64) -> np.bool_:
+def _parts_values(X: Floats, columns: Indices, scan: Scan, cut: uint64) -> np.bool_:
     before, after = row_at(columns, scan.at, scan.feature, cut - ONE), row_at(columns, scan.at, scan.feature, cut)
-    return (X[before, scan.feature] < X[after, scan.feature]) & (cut >= scan.first)
+    return X[before, scan.feature] < X[after, scan.feature]
 
 
 @inline
@@ -122,7 +122,7 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, labels: Labels, table
         cut, row = place + ONE, row_at(columns, scan.at, scan.feature, place)
         total, n_left = total + int(tables.steps[row]), n_left + copies_of(labels.copies, row)
         score = float(total) * float(total) * tables.weights[n_left]
-        if score > floor and _is_allowed(X, columns, scan, cut):
+        if cut >= scan.first and score > floor and _parts_values(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
     return floor, best
 
@@ -151,7 +151,7 @@ def _scan_gini(X: Floats, columns: Indices, scan: Scan, labels: Labels, tables: 
         left += copies * (2 * moved + copies)
         right += copies * (2 * (moved - int64(labels.counts[label])) + copies)
         score = left * tables.inverse[n_left] + right * tables.inverse[scan.total - n_left]
-        if score > floor and _is_allowed(X, columns, scan, cut):
+        if cut >= scan.first and score > floor and _parts_values(X, columns, scan, cut):
             floor, best = score + scan.slack, cut
     return floor, best
 
@@ -190,7 +190,7 @@ def _scan_entropy(X: Floats, columns: Indices, scan: Scan, labels: Labels, table
         tables.cursors[label], n_left = position + copies, n_left + copies
         total += tables.steps[position + copies] - tables.steps[position]
         score = total - tables.costs[n_left]
-        if score > floor and _is_allowed(X, columns, scan, cut):
+        if cut >= scan.first and score > floor and _parts_values(X, columns, scan, cut):
             floor, best = score + int64(scan.slack), cut
     return float(floor), best
 

@@ -23,7 +23,7 @@ def draw_rows(training: Rows, bootstrap: bool, seed: uint64, copies: Indices) ->
 
 
 @inline
-def _varies(X: Floats, columns: Indices, at: Stretch, feature: uint64) -> bool:
+def varies(X: Floats, columns: Indices, at: Stretch, feature: uint64) -> bool:
     value, place = X[row_at(columns, at, ZERO, ZERO), feature], ONE
     while place < at.size and X[row_at(columns, at, ZERO, place), feature] == value:
         place += ONE
@@ -35,9 +35,9 @@ def draw_features(X: Floats, columns: Indices, at: Stretch, count: int, seed: ui
     """Flag `count` features in `tried`; as in scikit-learn, more while all of them are constant in the node."""
     for feature in range(uint64(len(tried))):
         tried[feature] = 0
-    state, n_drawn, varies = start(seed), 0, False
-    while n_drawn < (count if varies else len(tried)):
+    state, n_drawn, any_varies = start(seed), 0, False
+    while n_drawn < (count if any_varies else len(tried)):
         state, feature = below(state, len(tried))
         if not tried[feature]:
             tried[feature], n_drawn = 1, n_drawn + 1
-            varies = varies or _varies(X, columns, at, feature)
+            any_varies = any_varies or varies(X, columns, at, feature)

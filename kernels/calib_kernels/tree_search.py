@@ -9,6 +9,7 @@ from calib_kernels.jit import inline
 from calib_kernels.tree_columns import BACKWARDS, FORWARDS, Ranking, Stretch, row_at, sort_column, span_of_equals
 from calib_kernels.tree_cuts import ROUNDING, Scan, Tables, prepare_scans, scan_column
 from calib_kernels.tree_labels import Labels, Summary, copies_of
+from calib_kernels.tree_sampling import varies
 
 Running = tuple[float, uint64, float]  # the sum of the steps, the rows on the left, and the best score
 
@@ -83,6 +84,8 @@ def best_cut(
         for index in range(n_listed):
             feature = uint64(tables.listed[index])
             if floor >= ceiling or (peaked and tables.peaks[feature] + error <= floor):
+                continue
+            if tables.lumpy[feature] and feature >= n_sorted and not varies(X, columns, at, feature):
                 continue
             sort_column(X, columns, feature, at, n_sorted, ranking, ranking.sorter)
             left = right = min_leaf
