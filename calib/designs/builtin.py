@@ -11,6 +11,8 @@ from calib.resampling import schemes
 from calib.significance.result import TestResult
 from calib.trials import Trials
 
+_REPLICATES = 2**19  # held at a time, over a run of trials: they stay in cache
+
 
 class HoldoutZ(Test):
     """z test on the per-example differences of one split."""
@@ -46,6 +48,10 @@ class _ResamplesExamples(Test):
     scores = "predictions"
     n_resamples: int = Field(2000, ge=2, le=1_000_000)
     resample_groups: bool = True
+
+    @property
+    def most_trials(self) -> int:
+        return max(1, _REPLICATES // self.n_resamples)
 
     def apply(self, given: dict[str, Any], metric: Metric, trials: Trials) -> TestResult:
         keys = self.model_dump(exclude={"estimand", "resample_groups"})

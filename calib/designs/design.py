@@ -39,6 +39,11 @@ class Test(Settings):
     def reads(self) -> str:
         return self.scores
 
+    @property
+    def most_trials(self) -> int | None:
+        """How many trials one call may take, where its result is large."""
+        return None
+
     def can_read(self, metric: Metric) -> bool:
         return {"examples": metric.is_mean, "right or wrong": metric.right_or_wrong}.get(self.reads, True)
 
@@ -87,11 +92,13 @@ class Design:
             raise InputError(f"quantity: {self.test.label} compares two learners; give b and use 'difference'")
 
     def apply(self, scores: list[Scores], n: int, metric: Metric, trials: Trials) -> Iterator[tuple[slice, TestResult]]:
-        """The test's results on runs of trials: one run, unless their groups differ in number or size."""
+        """The test's results on runs of trials: one run, unless it is too large or their groups differ."""
         changes = np.zeros(len(trials) - 1, bool)
         for counts in scores[0].n_groups, scores[0].n_test:
             if counts is not None:
                 changes |= np.diff(counts.sum(axis=1)) != 0
+        if most := self.test.most_trials:
+            changes[most - 1 :: most] = True
         cuts = [0, *(np.flatnonzero(changes) + 1).tolist(), len(trials)]
         for run in map(slice, cuts, cuts[1:]):
             given = self.scheme.arguments([part.take(run) for part in scores], n, self.per_example)

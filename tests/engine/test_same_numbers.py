@@ -1,11 +1,13 @@
 """One seed gives one answer, whatever the workers, the blocks and the rest of the study."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from studies import CLASSES, DIETTERICH, LETTER, REGRESSION, run
 
 import calib
-from calib.designs import TESTS
+from calib.designs import TESTS, builtin
 from calib.engine import fitting, jobs
 
 FOREST = {"learner": "forest", "n_estimators": 3, "flip": 0.1}
@@ -31,6 +33,24 @@ def test_one_trial_at_a_time_gives_the_same_summary(reference, monkeypatch):
     monkeypatch.setattr(fitting, "CHUNK_BYTES", 1)
     monkeypatch.setattr(jobs, "BLOCK_BYTES", 1)
     assert run(PROBLEMS, FEW_FITS, trials=40, workers=1).rows() == reference.rows()
+
+
+def test_resampling_a_few_trials_at_a_time_gives_the_same_summary(reference, monkeypatch):
+    monkeypatch.setattr(builtin, "_REPLICATES", 3 * FEW_FITS["n_resamples"])
+    assert run(PROBLEMS, FEW_FITS, trials=40, workers=1).rows() == reference.rows()
+
+
+@pytest.mark.parametrize("name", ["paired_bootstrap", "permutation"])
+def test_a_study_does_not_hold_the_resamples_of_all_its_trials(name):
+    test, trials = {"name": name, "n_resamples": 100_000}, 200
+    run(REGRESSION, test, trials=2, workers=1)  # loads the kernels
+    tracemalloc.start()
+    try:
+        run(REGRESSION, test, trials=trials, workers=1)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert peak < trials * test["n_resamples"] * 8 / 4
 
 
 def test_more_tests_and_problems_leave_the_other_rows_as_they_were(reference):
