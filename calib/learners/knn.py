@@ -67,8 +67,9 @@ class Knn(Learner):
             raise InputError(f"weight_power = {self.weight_power} has no effect alone; give feature_weights too")
 
     def _weights(self, n_columns: int) -> Floats:
+        # The last bit of `np.power` depends on the processor, and it decides between rows that are equally far.
         with np.errstate(divide="ignore", over="ignore"):
-            return np.power(self.feature_weights or np.ones(n_columns), self.weight_power)
+            return np.float_power(self.feature_weights or np.ones(n_columns), self.weight_power)
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         predictions = blank_predictions(data, splits, probabilities)

@@ -170,7 +170,7 @@ def test_naive_bayes_is_gaussian_nb(quirk):
 def assert_knn_matches_a_stable_sort(learner, case):
     n_classes, predictions = case.data.n_classes, learner.predict(*case)
     shares = learner.predict(*case, probabilities=n_classes > 0)
-    weights = np.power(learner.feature_weights or np.ones(case.data.X.shape[2]), learner.weight_power)
+    weights = [weight**learner.weight_power for weight in learner.feature_weights or [1.0] * case.data.X.shape[2]]
     for where, X, y, new in each_split(case):
         distances = sum(w * cdist(new[:, [j]], X[:, [j]], "sqeuclidean") for j, w in enumerate(weights))
         near = y[distances.argsort(1, kind="stable")[:, : learner.n_neighbors]]
@@ -198,6 +198,13 @@ def test_knn_on_many_rows(quirk, scale, n_features):
     case = make_case(4, 0, quirk, n=1100, n_features=n_features, trials=1)
     case.data.X[:] *= scale
     assert_knn_matches_a_stable_sort(Knn(), case)
+
+
+def test_knn_raises_weights_to_the_last_bit_as_python_does():
+    weights = [10.0, 1.0, 0.1] * 6
+    for power in np.random.default_rng(0).uniform(0, 2, 200).tolist():
+        raised = Knn(feature_weights=weights, weight_power=power)._weights(len(weights))
+        assert raised.tolist() == [weight**power for weight in weights]
 
 
 def test_knn_in_clusters_too_far_apart_for_single_precision():
