@@ -10,6 +10,7 @@ from calib_kernels.arrays import Floats
 
 _Z_95 = 1.959963984540054
 DETECTED = 0.8
+_SAME_PVALUE = 1e-9  # relative: counts of errors give many equal p-values, and rounding parts them
 
 
 class Rate(NamedTuple):
@@ -56,10 +57,15 @@ def pvalues_at_truth(trials: Mapping[str, np.ndarray], zero_is_true: bool) -> Fl
 
 def calibrated_threshold(pvalues: Floats, alpha: float) -> float | None:
     """The largest of the p-values at or below which at most the share `alpha` of them lie."""
-    allowed = math.floor(alpha * len(pvalues) + 1e-9)
+    allowed = min(max(math.floor(alpha * len(pvalues) + 1e-9), 0), len(pvalues) - 1)
     ordered = np.partition(pvalues, allowed)
-    smaller = ordered[:allowed][ordered[:allowed] < ordered[allowed]]
+    smaller = ordered[:allowed][ordered[:allowed] < ordered[allowed] * (1 - _SAME_PVALUE)]
     return float(smaller.max()) if len(smaller) else None
+
+
+def share_up_to(pvalues: Floats, threshold: float | None) -> float:
+    """The share of p-values that a `calibrated_threshold` rejects."""
+    return 0.0 if threshold is None else np.count_nonzero(pvalues <= threshold * (1 + _SAME_PVALUE)) / len(pvalues)
 
 
 class AcceptedNulls:

@@ -11,7 +11,7 @@ import pyarrow as pa
 from calib.designs.design import Design
 from calib.engine.truth import Truth
 from calib.problem import Problem
-from calib.rates import AcceptedNulls, calibrated_threshold, pvalues_at_truth, rate
+from calib.rates import AcceptedNulls, calibrated_threshold, pvalues_at_truth, rate, share_up_to
 from calib.resampling.schemes import mean_size
 from calib.significance.result import ROUNDING
 from calib.storage.blocks import limit_columns
@@ -118,22 +118,19 @@ def _add_rates(rows: list[Row], trials: StoredColumns) -> list[int]:
     """Fill in what p-values give. Returns each alpha's rejections of the truth, if the cell has a Type I error."""
     hits, nearby = [], []
     if (pvalues := pvalues_at_truth(trials, rows[0]["zero_is_true"])) is not None:
-        pvalues = np.require(pvalues, requirements="W")  # a copy, unless it was read for us alone
         for row in rows:
             alpha = row["alpha"]
             hits.append(int(np.count_nonzero(pvalues <= alpha)))
             row["calibrated_alpha"] = calibrated_threshold(pvalues, alpha)
             # The thresholds a standard error to either side show how much the threshold's error moves the power.
             step = math.sqrt(alpha * (1 - alpha) / len(pvalues))
-            nearby.append(np.quantile(pvalues, np.clip([alpha - step, alpha + step], 0, 1), overwrite_input=True))
+            nearby.append([calibrated_threshold(pvalues, level) for level in (alpha - step, alpha + step)])
     if "p_zero" in trials:
         pvalues = trials["p_zero"]
         for index, row in enumerate(rows):
             row |= _rate_columns("power", int(np.count_nonzero(pvalues <= row["alpha"])), len(pvalues))
             if row.get("calibrated_alpha") is not None:
-                power, low, high = (
-                    np.count_nonzero(pvalues <= cut) / len(pvalues) for cut in (row["calibrated_alpha"], *nearby[index])
-                )
+                power, low, high = (share_up_to(pvalues, cut) for cut in (row["calibrated_alpha"], *nearby[index]))
                 row["adjusted_power"] = power
                 row["adjusted_power_se"] = math.sqrt(power * (1 - power) / len(pvalues) + ((high - low) / 2) ** 2)
     return hits
@@ -157,7 +154,6 @@ def _add_ranges(row: Row, trials: StoredColumns, names: tuple[str, str], has_int
 
 def _truth_error_bound(type1: float, row: Row) -> float:
     """Without a curve over nulls: as if every rejection lay in one tail of a normal estimate."""
-
     if not (0 < type1 < 1 and row["estimate_sd"]):
         return 0.0
     return NormalDist().pdf(NormalDist().inv_cdf(type1)) * row["truth_se"] / row["estimate_sd"]

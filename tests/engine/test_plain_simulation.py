@@ -83,6 +83,23 @@ def test_there_is_no_threshold_where_the_smallest_p_value_is_too_common():
     assert calibrated_threshold(np.array([0.01] * 3 + [0.02] * 4 + [1.0] * 93), 0.05) == 0.01
 
 
+def test_a_threshold_never_parts_p_values_that_are_equal_but_for_rounding():
+    problem = {"source": "noise", "n": 100, "a": "tree", "b": "naive_bayes"}
+    test, alphas = {"name": "resampled_t", "k": 3, "test_fraction": 0.1}, [0.05, 0.1, 0.15, 0.2, 0.3]
+    pvalues = np.concatenate([block.pvalue for block in calib.simulate(problem, test, trials=2000)])
+    exact = pvalues.round(10)
+    assert len(set(exact)) < len(set(pvalues))
+
+    def size_at(level):
+        return max(size for p in set(exact) if (size := np.mean(exact <= p)) <= level)
+
+    for row, alpha in zip(run(problem, test, trials=2000, alpha=alphas).rows(), alphas, strict=True):
+        size, step = size_at(alpha), np.sqrt(alpha * (1 - alpha) / 2000)
+        moved = (size_at(alpha + step) - size_at(alpha - step)) / 2
+        assert np.mean(exact <= row["calibrated_alpha"] + 1e-10) == row["adjusted_power"] == size
+        assert row["adjusted_power_se"] == pytest.approx(np.sqrt(size * (1 - size) / 2000 + moved**2))
+
+
 def test_identical_learners_are_degenerate_and_never_rejected():
     names = ["corrected_t", "f_5x2cv", "mcnemar", "paired_bootstrap", "holdout_z", "sharp"]
     for row in run(CLASSES | {"b": "tree"}, {"name": names}, trials=20).rows():
