@@ -20,7 +20,7 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 bench: $(READY)
-	$(BIN)/python -m pip install --quiet --editable ".[bench]"
+	$(BIN)/python -m pip install --quiet mlxtend
 	$(BIN)/python benchmarks/grid.py
 
 results: $(READY)
