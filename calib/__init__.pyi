@@ -9,12 +9,16 @@ from .benchmarking.benchmark import benchmark as benchmark
 from .benchmarking.league import Standing as Standing
 from .benchmarking.outcome import Benchmark as Benchmark
 from .comparing.compare import compare as compare
+from .comparing.many import Comparisons as Comparisons
+from .comparing.many import compare_many as compare_many
 from .comparing.result import Comparison as Comparison
 from .engine.forecast import Forecast as Forecast
 from .engine.forecast import forecast as forecast
 from .engine.run import run as run
 from .engine.simulate import ScoreBlock as ScoreBlock
 from .engine.simulate import simulate as simulate
+from .planning.answer import Plan as Plan
+from .planning.plan import plan as plan
 from .results.report import write_report as write_report
 from .results.result import Result as Result
 from .results.result import load as load

@@ -14,9 +14,11 @@ from calib.cli.benchmark import benchmark
 from calib.cli.export import export
 from calib.cli.listing import list_parts
 from calib.cli.new import new
+from calib.cli.plan import plan
 from calib.cli.plot import plot
 from calib.cli.reproduce import reproduce
 from calib.cli.run import run
+from calib.cli.splits import splits
 from calib.cli.stored_scores import apply_to_file
 
 
@@ -53,6 +55,8 @@ app.command("new")(new)
 app.command("plot")(plot)
 app.command("export")(export)
 app.command("test")(apply_to_file)
+app.command("splits")(splits)
+app.command("plan")(plan)
 app.command("benchmark")(benchmark)
 app.command("advise")(advise)
 app.command("list")(list_parts)

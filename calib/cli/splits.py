@@ -1,0 +1,5 @@
+"""`calib splits`."""
+
+
+def splits() -> None:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+"""What `calib.plan` returns."""
+
+
+class Plan:
+    pass

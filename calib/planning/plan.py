@@ -1,0 +1,5 @@
+"""`calib.plan`."""
+
+
+def plan() -> None:
+    raise NotImplementedError
