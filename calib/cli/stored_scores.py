@@ -1,12 +1,17 @@
 """`calib test`: a significance test on a file of scores or predictions."""
 
+import inspect
+from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 
-def apply_to_file(
+Command = Callable[..., None]
+
+
+def _file_flags(
     files: Annotated[
         list[str],
         Argument(metavar="FILE...", help="Scores or predictions: one table, one for each model, or - for stdin."),
@@ -21,7 +26,6 @@ def apply_to_file(
         bool | None,
         Option("--lower-is-better/--higher-is-better", help="Default: by the metric's name; higher if it has none."),
     ] = None,
-    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="The scores to use, or the metric for predictions.")
     ] = None,
@@ -63,13 +67,43 @@ def apply_to_file(
     ] = None,
     seed: Annotated[int | None, Option(metavar="S", help="Of the resampling (default 0).")] = None,
 ) -> None:
-    """Apply a test to your own scores or predictions."""
-    given = {name: value for name, value in locals().items() if name != "as_json" and value is not None}
+    """The options that say how to read and test a file: the fields of `Flags`."""
 
+
+def with_file_flags(without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
+    """Give a command the files and options of `calib test`. Its first parameter gets them, as `Flags`."""
+
+    def decorate(command: Command) -> Command:
+        own = dict([*inspect.signature(command).parameters.items()][1:])
+        shared = [one for one in inspect.signature(_file_flags).parameters.values() if one.name not in (*own, *without)]
+
+        def read_flags(context: typer.Context, **given: Any) -> None:
+            from calib.score_files.flags import Flags, spelt
+
+            mine = {name: given.pop(name) for name in own}
+            changed = [one for one in context.command.params if one.name in own and mine[one.name] != one.default]
+            words = [word for one in changed for word in spelt(one.opts[0], mine[one.name]) if word != "--json"]
+            keys = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
+            keys = {name: value for name, value in keys.items() if value is not None}
+            command(Flags(**keys, invoked=(str(context.info_name), *words)), **mine)
+
+        context = inspect.signature(read_flags).parameters["context"]
+        parameters = [one.replace(kind=one.KEYWORD_ONLY) for one in (context, shared[0], *own.values(), *shared[1:])]
+        read_flags.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        read_flags.__doc__ = command.__doc__
+        return read_flags
+
+    return decorate
+
+
+@with_file_flags()
+def apply_to_file(
+    flags: Any,
+    as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Apply a test to your own scores or predictions."""
     from calib.score_files import verdict
     from calib.score_files.apply import apply_test
-    from calib.score_files.flags import Flags
 
-    keys: dict[str, Any] = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
-    outcome = apply_test(Flags(**keys))
+    outcome = apply_test(flags)
     typer.echo(verdict.as_json(outcome) if as_json else f"{verdict.reading(outcome)}\n{verdict.as_text(outcome)}")

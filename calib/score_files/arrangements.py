@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from math import isclose
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,9 @@ from calib.procedures.declaration import Test
 from calib.score_files.flags import Flags, flag
 from calib.score_files.pairing import Paired
 from calib.score_files.predictions import scored
+
+if TYPE_CHECKING:
+    from calib.procedures.design import Design
 
 _REPEATS = ("repeat", "seed")
 _ONE_SPLIT = "as many rows as one split's training set"
@@ -27,6 +30,10 @@ class Arrangement:
     scope: str  # the training sets that the result speaks about
     options: dict[str, Any] = field(default_factory=dict)
     n_train: float | None = None
+    n: int | None = None  # the rows, examples or data sets
+    n_groups: int | None = None
+    seeds: dict[str, int] = field(default_factory=dict)  # how many each model has, if any has several
+    design: "Design | None" = None  # of a file with a line for each test row of each split
 
 
 def _shaped(paired: Paired, *shape: int) -> dict[str, NDArray[Any]]:
@@ -46,6 +53,11 @@ def _sizes(paired: Paired, flags: Flags) -> dict[str, float]:
         elif given is not None:
             sizes[key] = given
     return sizes
+
+
+def _all(sizes: dict[str, float]) -> int | None:
+    """The rows of the data set, if both sizes are known as counts."""
+    return round(sum(sizes.values())) if len(sizes) == 2 and min(sizes.values()) >= 1 else None
 
 
 def _trained_on(sizes: dict[str, float], otherwise: str) -> str:
@@ -122,7 +134,7 @@ def _splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
         options = _both_sizes(sizes, flags, f", or for k-fold cross-validation {for_folds}")
     if "k" not in options:
         _refuse_pasted(paired)
-    return Arrangement(paired.numbers(), basis, _trained_on(sizes, rows), options, sizes.get("n_train"))
+    return Arrangement(paired.numbers(), basis, _trained_on(sizes, rows), options, sizes.get("n_train"), _all(sizes))
 
 
 def _halvings(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
@@ -142,7 +154,8 @@ def _sets_of_splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangeme
     k, sizes = _folds(paired, flags), _sizes(paired, flags)
     options = _both_sizes(sizes, flags) if test.takes("n_train") else {}
     basis = f"{len(paired) // k} sets of {k} splits"
-    return Arrangement(_shaped(paired, -1, k), basis, _trained_on(sizes, _ONE_SPLIT), options, sizes.get("n_train"))
+    scope = _trained_on(sizes, _ONE_SPLIT)
+    return Arrangement(_shaped(paired, -1, k), basis, scope, options, sizes.get("n_train"), _all(sizes))
 
 
 def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
@@ -165,13 +178,13 @@ def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
                 raise InputError(f"{key} differs between seeds; an example needs one value")
         scores, options["seeds"] = {model: values.reshape(seeds, size) for model, values in scores.items()}, True
     basis = "".join(f"predictions of {name!r} for " for name in file.named("truth")) + f"{size:,} examples"
-    if "groups" in options:
-        basis += f" in {len(set(options['groups'].tolist())):,} groups"
+    n_groups = len(np.unique(options["groups"])) if "groups" in options else None
+    basis += f" in {n_groups:,} groups" if n_groups else ""
+    scope, counts = "these fitted models, not about training them again on other rows", {}
     if seeds > 1:
-        return Arrangement(
-            scores, f"{basis} and {seeds} seeds", "models trained on this training set with any seed", options
-        )
-    return Arrangement(scores, basis, "these fitted models, not about training them again on other rows", options)
+        basis, scope = f"{basis} and {seeds} seeds", "models trained on this training set with any seed"
+        counts = dict.fromkeys(scores, seeds)
+    return Arrangement(scores, basis, scope, options, None, size, n_groups, counts)
 
 
 def _data_sets(paired: Paired, flags: Flags) -> Arrangement:
@@ -185,7 +198,8 @@ def _data_sets(paired: Paired, flags: Flags) -> Arrangement:
             )
         scores = {model: np.bincount(codes, values) / np.bincount(codes) for model, values in scores.items()}
         basis = f"{codes.max() + 1} data sets" + ", each averaged over its rows" * bool(codes.max() + 1 < len(codes))
-    return Arrangement(scores, basis, "data sets like these, at the training sizes used for them")
+    scope = "data sets like these, at the training sizes used for them"
+    return Arrangement(scores, basis, scope, n=len(next(iter(scores.values()))))
 
 
 _BY_STORAGE = {"splits": _splits, "halvings": _halvings, "sets": _sets_of_splits}

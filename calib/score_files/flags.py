@@ -16,6 +16,7 @@ class Flags:
     """What the user asked for. None stands for a flag that was not given, and a tuple for one that can be repeated."""
 
     files: tuple[str, ...]
+    invoked: tuple[str, ...] = ("test",)  # the command, with the options that are its own
     test: str
     a: str | None = None
     b: str | None = None
@@ -61,13 +62,17 @@ class Flags:
         return self
 
     def command(self) -> str:
-        words = ["calib", "test", *self.files]
-        for field in fields(self)[1:]:
+        words = ["calib", self.invoked[0], *self.files, *self.invoked[1:]]
+        for field in fields(self)[2:]:
             if (value := getattr(self, field.name)) != field.default:
-                for one in value if isinstance(value, tuple) else [value]:
-                    name = "--higher-is-better" if one is False else flag(field.name)
-                    words += [name] if isinstance(one, bool) else [name, str(one)]
+                words += spelt("--higher-is-better" if value is False else flag(field.name), value)
         return shlex.join(words)
+
+
+def spelt(option: str, value: Any) -> list[str]:
+    """The words that give an option this value, or each of several."""
+    values = value if isinstance(value, tuple | list) else [value]
+    return [word for one in values for word in ([option] if isinstance(one, bool) else [option, str(one)])]
 
 
 def flag(field: str) -> str:
