@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-
 Command = Callable[..., None]
 
 
@@ -83,8 +82,8 @@ def with_file_flags(without: tuple[str, ...] = ()) -> Callable[[Command], Comman
             mine = {name: given.pop(name) for name in own}
             changed = [one for one in context.command.params if one.name in own and mine[one.name] != one.default]
             words = [word for one in changed for word in spelt(one.opts[0], mine[one.name]) if word != "--json"]
-            keys = {name: tuple(value) if isinstance(value, list) else value for name, value in given.items()}
-            keys = {name: value for name, value in keys.items() if value is not None}
+            given |= {name: tuple(value) for name, value in given.items() if isinstance(value, list)}
+            keys = {name: value for name, value in given.items() if value is not None}
             command(Flags(**keys, invoked=(str(context.info_name), *words)), **mine)
 
         context = inspect.signature(read_flags).parameters["context"]
