@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from calib.significance.aligning import aligned, aligned_scores, is_labelled
 from calib.significance.bootstrap.function_scorer import FunctionScorer, MetricFunction
 from calib.significance.bootstrap.metric_scorers import AucScorer, F1Scorer, MeanScorer
 from calib.significance.bootstrap.predictions import Array, Learners, class_codes, class_scores, row_losses
-from calib.significance.bootstrap.scorer import Scorer
+from calib.significance.bootstrap.scorer import Scorer, model_shares
 from calib.significance.clusters import group_means
 from calib.significance.differences import as_scores, check_finite, check_same_shape, check_size, differences
 from calib.significance.result import ROUNDING
@@ -35,6 +35,7 @@ class Comparison:
     labels: Array | None  # (members, examples)
     groups: Array | None  # (members, examples)
     signs: tuple[float, ...]
+    n_seeds: tuple[int, ...]
     make_scorer: Callable[..., Scorer]
     least_copies: int | None  # equal rows are merged from this many on; a binomial draw costs as much as that many rows
     rounding: Floats | None = None  # (members,), where the scores per example tell it
@@ -65,7 +66,7 @@ class Comparison:
             if (copies[:, 0] > 1).any():
                 models = np.ascontiguousarray(np.take_along_axis(models, rows[:, None], axis=2))
                 labels = None if labels is None else np.take_along_axis(labels, rows, axis=1)
-        return self.make_scorer(models, labels, groups, np.ascontiguousarray(copies), n, self.signs)
+        return self.make_scorer(models, labels, groups, np.ascontiguousarray(copies), n, self.signs, self.n_seeds)
 
     def tolerance(self, run: slice, scorer: Scorer) -> Floats:
         """Advantages that are this close count as tied."""
@@ -81,7 +82,7 @@ class Comparison:
         """The advantage on each example or group. A metric that has none counts its estimate once for each."""
         if self.rounding is None:
             return np.where(np.arange(max(sample_size.max(), 1)) < sample_size[..., None], estimate[..., None], np.nan)
-        values = self.models.mean(axis=1)
+        values = model_shares(self.signs, self.n_seeds) @ self.models
         return (values if self.groups is None else group_means(values, self.groups)[0]).reshape(*self.batch, -1)
 
 
@@ -115,6 +116,14 @@ def _wanted(seeds: bool) -> str:
     return "2 or more examples on the last axis" + (", and with seeds = True an axis of seeds before it" * seeds)
 
 
+def _seed_counts(learners: Learners, axis: int | None) -> tuple[int, ...]:
+    """How many seeds each learner has on that axis. The other axes must agree."""
+    a, b = learners["a"], learners.get("b", learners["a"])
+    if axis is None or a.ndim != b.ndim or not b.size or (np.delete(a.shape, axis) != np.delete(b.shape, axis)).any():
+        check_same_shape(a, b)
+    return tuple(1 if axis is None else one.shape[axis] for one in learners.values())
+
+
 def _from_scores(
     a: ArrayLike,
     b: ArrayLike | None,
@@ -123,13 +132,28 @@ def _from_scores(
     lower_is_better: bool,
     resolution: float = 0.0,
 ) -> Comparison:
-    paired = differences(a, b, lower_is_better, (-1, -2) if seeds else (-2,), _wanted(seeds))
-    values = paired.values.copy() if b is None else paired.values
-    batch, n = np.shape(paired.rounding), values.shape[-1]
-    models = values.reshape(-1, values.shape[-2] if seeds else 1, n)
-    members = _checked_groups(groups, batch, n)
+    learners = {"a": as_scores(a, "a")} | ({} if b is None else {"b": as_scores(b, "b")})
+    layout = (-1, -2) if seeds else (-2,)
+    signs: tuple[float, ...] = (1.0,)
+    if len(set(_seed_counts(learners, -2 if seeds and learners["a"].ndim > 1 else None))) == 1:
+        parts = [differences(learners["a"], learners.get("b"), lower_is_better, layout, _wanted(seeds))]
+    else:
+        parts = [differences(one, None, False, layout, _wanted(seeds), (key, "")) for key, one in learners.items()]
+        signs = sign_of_a(True, lower_is_better), -sign_of_a(True, lower_is_better)
+    rounding = reduce(np.hypot, [part.rounding for part in parts])
+    batch, n = np.shape(rounding), parts[0].values.shape[-1]
+    tables = [part.values.reshape(-1, part.values.shape[-2] if seeds else 1, n) for part in parts]
+    models = tables[0] if b is not None and len(tables) == 1 else np.hstack(tables)  # never the user's memory
+    members, n_seeds = _checked_groups(groups, batch, n), tuple(table.shape[1] for table in tables)
     scorer = partial(MeanScorer, metric=None)
-    return Comparison(batch, models, None, members, (1.0,), scorer, 64, np.ravel(paired.rounding), 0, resolution)
+    return Comparison(batch, models, None, members, signs, n_seeds, scorer, 64, np.ravel(rounding), 0, resolution)
+
+
+def _in_one_order(a: Any, b: Any, seeds: bool, **others: Any) -> list[Any]:
+    """Pair pandas objects on every axis, but for that of seeds which differ in number."""
+    if seeds and is_labelled(a) and is_labelled(b) and len(a) != len(b):
+        return aligned({"a": a, "b": b} | others, -1)
+    return aligned_scores({"a": a, "b": b}, **others)
 
 
 def _by_index(a: Any, b: Any, y_true: Any, groups: Any, seeds: bool, metric: Metric | None) -> list[Any]:
@@ -139,7 +163,7 @@ def _by_index(a: Any, b: Any, y_true: Any, groups: Any, seeds: bool, metric: Met
     ]
     has_table = any(is_labelled(one) and np.ndim(one) == 2 for one in tables)
     if not (has_table and (metric is None or metric.needs_probabilities) and as_array(y_true, "y_true").ndim == 1):
-        return aligned_scores({"a": a, "b": b}, y_true=y_true, groups=groups)
+        return _in_one_order(a, b, seeds, y_true=y_true, groups=groups)
     a, b, y_true, groups = aligned({"a": a, "b": b, "y_true": y_true, "groups": groups})
     if metric:
         classes = set(as_labels(y_true, "y_true").tolist())
@@ -158,7 +182,6 @@ def _read(a: ArrayLike, b: ArrayLike | None, y_true: ArrayLike, metric: Metric |
         return as_labels(values, key) if metric else as_array(values, key)
 
     learners = {"a": read(a, "a")} if b is None else {"a": read(a, "a"), "b": read(b, "b")}
-    check_same_shape(learners["a"], learners.get("b", learners["a"]))
     return learners, read(y_true, "y_true")
 
 
@@ -198,7 +221,7 @@ def comparison(
     if y_true is None:
         if metric is not None:
             raise InputError(f"metric = {metric!r} needs y_true; leave it out if a and b are scores per example")
-        a, b, groups = aligned_scores({"a": a, "b": b}, groups=groups)
+        a, b, groups = _in_one_order(a, b, seeds, groups=groups)
         return _from_scores(a, b, groups, seeds, lower_is_better, resolution)
     if metric is None:
         raise InputError(f"metric is missing; with y_true, use a function or one of: {', '.join(METRICS)}")
@@ -206,6 +229,7 @@ def comparison(
     a, b, y_true, groups = _by_index(a, b, y_true, groups, seeds, known)
     learners, y = _read(a, b, y_true, known)
     y = _aligned(y, learners["a"].shape, seeds, known)
+    n_seeds = _seed_counts(learners, y.ndim - 2 if seeds else None)
     lower_is_better = known.lower_is_better if known else lower_is_better
     scorer: Callable[..., Scorer]
     labels: Array | None
@@ -228,11 +252,11 @@ def comparison(
 
     batch, n = y.shape[: y.ndim - 1 - seeds], y.shape[-1]
     members = _checked_groups(groups, batch, n)
-    n_models = len(models) * (models[0].shape[len(batch)] if seeds else 1)
-    stacked = np.stack(models, axis=len(batch)).reshape(-1, n_models, *models[0].shape[y.ndim - 1 :])
+    joined = np.concatenate(models, axis=len(batch)) if seeds else np.stack(models, axis=len(batch))
+    stacked = joined.reshape(-1, sum(n_seeds), *models[0].shape[y.ndim - 1 :])
     sign = sign_of_a(b is not None, lower_is_better)
     signs = (sign,) if b is None else (sign, -sign)
     labels = None if labels is None else np.array(labels).reshape(-1, n)
     return Comparison(
-        batch, np.ascontiguousarray(stacked), labels, members, signs, scorer, least_copies, None, n_classes
+        batch, np.ascontiguousarray(stacked), labels, members, signs, n_seeds, scorer, least_copies, None, n_classes
     )

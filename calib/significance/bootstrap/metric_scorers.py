@@ -9,7 +9,7 @@ from scipy import sparse
 
 from calib._base.cached import cached_property
 from calib._base.metrics import Metric
-from calib.significance.bootstrap.scorer import CHUNK, Scorer
+from calib.significance.bootstrap.scorer import CHUNK, Scorer, model_shares
 from calib_kernels.arrays import Floats, Rows, Seeds
 from calib_kernels.bootstrap.swaps import draw_swaps, swapped_totals
 from calib_kernels.bootstrap.units import scaled_moments
@@ -20,7 +20,7 @@ from calib_kernels.metrics.f1 import f1_of_tallies, weighted_tallies
 
 @dataclass(frozen=True)
 class MeanScorer(Scorer):
-    """A function of each model's mean loss. For a plain mean, `models` holds the differences alone."""
+    """A function of each model's mean loss. For a plain mean of paired models, `models` holds the differences."""
 
     metric: Metric | None
 
@@ -207,7 +207,7 @@ class AucScorer(Scorer):
 
     def jackknife(self) -> Floats:
         totals = np.zeros(self.copies.shape)
-        shares = np.repeat(self.signs, seeds := self.models.shape[1] // len(self.signs)) / seeds
+        shares = model_shares(self.signs, self.n_seeds)
         for total, rankings, sizes, copies in zip(totals, *self._rankings, self.copies, strict=True):
             for share, ranking in zip(shares, rankings, strict=True):
                 total += auc_without_each(ranking, sizes, copies) * share

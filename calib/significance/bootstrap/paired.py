@@ -70,7 +70,8 @@ def paired_bootstrap(
         Each example's group. Whole groups are then resampled, and the degrees of freedom are theirs.
     seeds
         Whether the axis before the examples holds models trained from different seeds. The estimate is then their
-        mean, and both seeds and examples are resampled.
+        mean, and both seeds and examples are resampled. Equally many seeds pair up; if `a` and `b` have different
+        numbers, each one's are resampled on their own.
     n_resamples
         No tail can be smaller than 1 / (`n_resamples` + 1).
     interval

@@ -97,19 +97,18 @@ def row_losses(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> 
         predictions, labels = class_scores(learners, y, metric, pos_label)
     else:
         predictions, labels = list(learners.values()), y
-    # To the metric, a member of the batch is a trial, and a seed is a split that tests every row.
-    shape = predictions[0].shape
     n = y.shape[-1]
-    n_seeds = shape[y.ndim - 2] if y.shape != shape[: y.ndim] else 1
     labels = _for_kernel(labels.reshape(-1, n))
-    test = np.tile(np.arange(n, dtype=np.int32), (len(labels), n_seeds, 1))
-    sizes = np.full(test.shape[:2], n, np.int32)
-    data, splits = Datasets(np.empty((*labels.shape, 0)), labels, 0), Splits(test, sizes, test, sizes, n)
+    data = Datasets(np.empty((*labels.shape, 0)), labels, 0)
 
     def losses(values: Array) -> Array:
+        # To the metric, a member of the batch is a trial, and a seed is a split that tests every row.
+        shape = values.shape[: y.ndim]
+        test = np.tile(np.arange(n, dtype=np.int32), (len(labels), 1 if shape == y.shape else shape[-2], 1))
+        sizes = np.full(test.shape[:2], n, np.int32)
         if metric.needs_probabilities and values.ndim == y.ndim:
             values = np.stack([1.0 - values, values], axis=-1)
         values = _for_kernel(values.reshape(test.shape + values.shape[y.ndim :]))
-        return metric.row_losses(values, data, splits).reshape(shape[: y.ndim])
+        return metric.row_losses(values, data, Splits(test, sizes, test, sizes, n)).reshape(shape)
 
     return [losses(values) for values in predictions]

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -47,14 +48,14 @@ def _for_each(step: Callable[[int], None], items: Sequence[int], workers: int) -
 
 def _acceleration(scorer: Scorer) -> Floats:
     """BCa's acceleration, from the advantage without each unit and without each seed."""
-    per_seed = scorer.advantage(scorer.observed)[..., 0]
     without_each = scorer.jackknife()
     if scorer.holders is not None:  # the only unit of a class is in every resample, and is not left out here either
         sole = scorer.holders.sole_holders(without_each.shape)
-        without_each = np.where(sole, mean_over_seeds(per_seed[..., None]), without_each)
+        without_each = np.where(sole, scorer.mean_advantage(scorer.observed), without_each)
     samples = [(without_each, scorer.copies)]
-    if (seeds := per_seed.shape[1]) > 1:
-        samples.append((np.ascontiguousarray(per_seed / (1 - seeds)), np.ones(per_seed.shape, np.int32)))
+    for per_seed in (term[..., 0] for term in scorer.terms(scorer.observed)):
+        if (seeds := per_seed.shape[1]) > 1:
+            samples.append((np.ascontiguousarray(per_seed / (1 - seeds)), np.ones(per_seed.shape, np.int32)))
     ranges, squares, cubes = np.stack([scaled_moments(*sample) for sample in samples], axis=1)
     sizes = np.stack([copies.sum(axis=1) for _, copies in samples])
     scales = (1 - sizes) / sizes * ranges / np.maximum(ranges.max(axis=0), np.finfo(np.float64).tiny)
@@ -90,23 +91,26 @@ class Resampler:
             workers = 1 if comparison.calls_python else cpu_count()
         whole_number("workers", workers, 1)
         self.comparison, self.n_resamples, self.workers = comparison, int(n_resamples), int(workers)
-        self.streams = child_seeds(_seeds(rng, comparison.batch), 0, 3).T.copy()  # examples, training seeds, swaps
+        self.streams = child_seeds(_seeds(rng, comparison.batch), 0, 4).T.copy()
 
     def _fill(self, advantages: Floats, scorer: Scorer, run: slice, permute: bool, workers: int) -> None:
-        of_examples, of_seeds, of_swaps = self.streams[:, run]
+        of_examples, of_seeds, of_swaps, of_other_seeds = self.streams[:, run]
         width = len(advantages) * scorer.width(permute)
         size = max(CHUNK // width, 1)
 
         def fill_chunk(first: int) -> None:
             stop = min(first + size, self.n_resamples)
             if permute:
-                per_seed = scorer.advantage(scorer.swapped_scores(of_swaps, first, stop))
+                scores = scorer.swapped_scores(of_swaps, first, stop)
             else:
-                per_seed = scorer.advantage(scorer.resampled_scores(of_examples, first, stop))
-            counts = 1
-            if per_seed.shape[1] > 1:
-                counts = draw_counts(of_seeds, first, stop, np.ones(per_seed.shape[:2], np.int32))
-            advantages[:, first:stop] = mean_over_seeds(per_seed, counts)
+                scores = scorer.resampled_scores(of_examples, first, stop)
+            means = []
+            for term, stream in zip(scorer.terms(scores), (of_seeds, of_other_seeds), strict=False):
+                counts = (
+                    1 if term.shape[1] == 1 else draw_counts(stream, first, stop, np.ones(term.shape[:2], np.int32))
+                )
+                means.append(mean_over_seeds(term, counts))
+            advantages[:, first:stop] = reduce(np.add, means)
 
         fill_chunk(0)  # what the scorer prepares on first use is then there for every thread
         pays = scorer.copies.size * self.n_resamples >= _WORTH_THREADS
@@ -124,7 +128,7 @@ class Resampler:
         def resample(first: int) -> None:
             run = slice(first, first + size)
             scorer = compared.scorer(run)
-            estimate[run] = mean_over_seeds(scorer.advantage(scorer.observed))[:, 0]
+            estimate[run] = scorer.mean_advantage(scorer.observed)[:, 0]
             rounding[run] = compared.tolerance(run, scorer)
             self._fill(advantages[run], scorer, run, permute, 1 if over_runs else self.workers)
             if permute:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,7 @@ class Scorer(ABC):
     copies: Rows  # (members, units), as in `calib_kernels.bootstrap.units`
     n_examples: int  # before any were merged
     signs: tuple[float, ...]  # with which each learner's score enters the advantage
+    n_seeds: tuple[int, ...]  # each learner's models
 
     @abstractmethod
     def scores(self, weights: Rows) -> Floats:
@@ -72,9 +74,18 @@ class Scorer(ABC):
         """From each model's score to the advantage for each seed, shape (members, seeds, resamples)."""
         if len(self.signs) == 1:
             return scores
-        seeds = scores.shape[1] // 2
-        a, b = scores[:, :seeds], scores[:, seeds:]
+        a, b = scores[:, : self.n_seeds[0]], scores[:, self.n_seeds[0] :]
         return a - b if self.signs[0] > 0 else b - a
+
+    def terms(self, scores: Floats) -> list[Floats]:
+        """What each seed adds, in sets whose means sum to the advantage. Equally many seeds pair up, as one set."""
+        if len(set(self.n_seeds)) == 1:
+            return [self.advantage(scores)]
+        return [sign * own for sign, own in zip(self.signs, np.split(scores, self.n_seeds[:1], axis=1), strict=True)]
+
+    def mean_advantage(self, scores: Floats) -> Floats:
+        """The advantage averaged over the seeds, shape (members, resamples)."""
+        return reduce(np.add, map(mean_over_seeds, self.terms(scores)))
 
     @cached_property
     def observed(self) -> Floats:
@@ -99,8 +110,13 @@ class Scorer(ABC):
         advantages, step = np.empty((members, n_units)), max(CHUNK // (width * members), 1)
         for first in range(0, n_units, step):
             units = slice(first, first + step)
-            advantages[:, units] = mean_over_seeds(self.advantage(scores_without(units)))
+            advantages[:, units] = self.mean_advantage(scores_without(units))
         return advantages
+
+
+def model_shares(signs: tuple[float, ...], n_seeds: tuple[int, ...]) -> Floats:
+    """The weight of each model's score in the advantage."""
+    return np.repeat(np.divide(signs, n_seeds), n_seeds)
 
 
 def mean_over_seeds(advantages: Floats, counts: Rows | int = 1) -> Floats:

@@ -15,7 +15,7 @@ from calib_kernels.random.streams import child_seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
 SEED = np.uint64(7)
-STREAMS = child_seeds(np.array([SEED]), 0, 3).T.copy()
+STREAMS = child_seeds(np.array([SEED]), 0, 4).T.copy()
 RESAMPLES = 5
 
 
@@ -26,12 +26,13 @@ def drawn(draw, stream, copies):
 class Case:
     """A test set, and its units: for each, the rows that one copy stands for."""
 
-    def __init__(self, name, layout, n_seeds=1):
+    def __init__(self, name, layout, n_seeds=1, seeds_of_b=None):
         self.metric = metric = METRICS[name]
         rng, n_classes = np.random.default_rng(1), class_counts(metric)[-1]
         n = 9 if layout != "groups" else 24
         self.y = random_labels(rng, n_classes, n)
         self.a, self.b = random_predictions(rng, metric, n_classes, (2, n_seeds, n))
+        self.b = self.b[:seeds_of_b]
         self.groups = rng.permutation(np.arange(n) ** 2 % 11) if layout == "groups" else None
         if layout == "copies":
             rows = np.r_[[0] * 140, 1:n]
@@ -101,6 +102,25 @@ def test_bootstrap_over_seeds_and_examples(name, layout):
     expected = [np.repeat(case.advantage_on(row), counts).mean() for row, counts in zip(weights, seeds, strict=True)]
     np.testing.assert_allclose(result.replicates, np.sort(expected), atol=1e-12)
     assert result.estimate == pytest.approx(case.advantage(case.y, case.a, case.b).mean(), abs=1e-12)
+
+
+@each_metric
+@pytest.mark.parametrize(("layout", "seeds_of_b"), [("copies", 1), ("groups", 2)])
+def test_bootstrap_with_different_numbers_of_seeds(name, layout, seeds_of_b):
+    case = Case(name, layout, n_seeds=3, seeds_of_b=seeds_of_b)
+    sign = -1 if case.metric.lower_is_better else 1
+
+    def advantage(weights, of_a=None, of_b=None):
+        rows = case.rows(weights)
+        a, b = ([SKLEARN[name](case.y[rows], one[rows]) for one in model] for model in (case.a, case.b))
+        return sign * (np.average(a, weights=of_a) - np.average(b, weights=of_b))
+
+    result = calib.paired_bootstrap(case.a, case.b, seeds=True, interval="bca", rng=SEED, **case.options())
+    seeds = (drawn(draw_counts, stream, np.ones(count, np.int32)) for stream, count in [(1, 3), (3, seeds_of_b)])
+    np.testing.assert_allclose(result.advantages, [*map(advantage, case.resamples(), *seeds)], atol=1e-12)
+    assert result.estimate == pytest.approx(advantage(case.copies), abs=1e-12)
+    without_first = case.copies - (np.arange(len(case.copies)) == 0)
+    assert case.scorer.jackknife()[0, 0] == pytest.approx(advantage(without_first), abs=1e-12)
 
 
 @each_metric

@@ -77,6 +77,16 @@ def test_size_on_few_examples_and_on_few_seeds():
     assert_size(calib.paired_bootstrap(a, b, seeds=True, n_resamples=399, rng=0).pvalue)
 
 
+@pytest.mark.parametrize(("seeds_of_a", "seeds_of_b"), [(3, 5), (5, 1)])
+def test_size_with_different_numbers_of_seeds(seeds_of_a, seeds_of_b):
+    rng = np.random.default_rng(0)
+    a, b = (
+        rng.normal(size=(2000, 1, 40)) + rng.normal(size=(2000, seeds, 1)) * (seeds > 1)
+        for seeds in (seeds_of_a, seeds_of_b)
+    )
+    assert_size(calib.paired_bootstrap(a, b, seeds=True, n_resamples=199, rng=0).pvalue)
+
+
 def test_a_permutation_of_auc_ignores_the_scales():
     y = np.arange(60) % 2
     a, b = np.random.default_rng(0).normal(size=(2, 60)) + y
