@@ -1,6 +1,7 @@
 """`cv`: the user's own splits of the rows as they stand."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -59,4 +60,8 @@ def with_cv(
 
 
 def _yielding(pairs: list[Any]) -> Callable[..., Any]:
-    return lambda rng, n: pairs
+    return partial(_given, pairs)  # a lambda could not be pickled
+
+
+def _given(pairs: list[Any], rng: np.random.Generator, n: int) -> list[Any]:
+    return pairs

@@ -59,7 +59,8 @@ def user_data(X: Any, y: Any, groups: Any, params: Any, roles: list[str]) -> Use
             raise InputError(f"params[{key!r}] would not keep groups whole in the test's own splits; give groups=")
     n = _count_rows(X, y, groups)
     places = [(own, key) for own in by_role.values() for key in own if _length(own[key]) == n]
-    names = [f"params[{key!r}]" + " of b" * (own is by_role.get("b")) for own, key in places]
+    whose = {id(own): f" of {role}" * bool(place) for place, (role, own) in enumerate(by_role.items())}
+    names = [f"params[{key!r}]{whose[id(own)]}" for own, key in places]
     by_row = {name: own[key] for name, (own, key) in zip(names, places, strict=True)}
     X, y, groups, *in_order = aligned({"X": X, "y": y, "groups": groups} | by_row)
     for (own, key), values in zip(places, in_order, strict=True):
@@ -146,11 +147,10 @@ def numeric_features(X: Any, learner: str) -> Floats:
     return features
 
 
-def shuffled(
-    features: Floats, labels: Labels, groups: Any, rng: np.random.Generator, keeps_order: bool
-) -> tuple[OneDataSet, Rows]:
+def shuffled(labels: Labels, groups: Any, rng: np.random.Generator, keeps_order: bool) -> tuple[OneDataSet, Rows]:
     """The rows in random order, as built-in splitters expect them, and that order."""
-    order = (np.arange(len(features)) if keeps_order else rng.permutation(len(features))).astype(np.int32)
+    n = len(labels.values)
+    order = (np.arange(n) if keeps_order else rng.permutation(n)).astype(np.int32)
     codes = None if groups is None else shuffled_codes(rng, _column(groups, "groups").to_numpy()[order])[None]
-    data = Datasets(np.ascontiguousarray(features[order][None]), labels.values[order][None], len(labels.classes))
+    data = Datasets(np.empty((1, n, 0)), labels.values[order][None], len(labels.classes))
     return OneDataSet(sample=Sample(data, codes)), order

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from joblib import parallel_config
@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from calib._base.errors import InputError
 from calib._base.user_code import explained
 from calib.comparing.data import UserData
-from calib.comparing.result import split_rows
+from calib.comparing.drawing import split_rows
 from calib.learners.estimator_fit import Template, asks_for_groups, fill_class_scores
 from calib_kernels.arrays import Floats, Rows, Seeds, Splits
 from calib_kernels.random.streams import child_seeds
@@ -27,46 +27,63 @@ Assess = Callable[..., Any]
 
 @dataclass(frozen=True)
 class Fitter:
-    data: UserData
-    order: Rows
-    n_jobs: int | None
-    scorer: Any
+    """One estimator on the user's data."""
 
-    def each_split(self, role: str, estimator: Any, splits: Splits, seeds: Seeds, assess: Assess) -> list[Any]:
+    role: str
+    estimator: Any
+    data: UserData
+    n_jobs: int | None
+    fit_params: dict[str, Any]
+    score_params: dict[str, Any]
+
+    @classmethod
+    def of(cls, role: str, estimator: Any, data: UserData, n_jobs: int | None, scorer: Any) -> Self:
+        return cls(role, estimator, data, n_jobs, *_routed(role, estimator, data, scorer))
+
+    def each_split(
+        self, splits: Splits, order: Rows, seeds: Seeds, assess: Assess, advance: Callable[[int], None]
+    ) -> list[Any]:
         """One BLAS thread a fit and one seed a split make the answers the same for any number of jobs."""
         X, y = indexable(self.data.X, self.data.y)
         groups = None if self.data.groups is None else np.ravel(self.data.groups)
-        work = _Work(Template(estimator, groups is not None), X, y, groups, *self._routed(role, estimator), assess)
+        template = Template(self.estimator, groups is not None)
+        work = _Work(self.role, template, X, y, groups, self.fit_params, self.score_params, assess)
         fits = (
-            delayed(work)(f"{role}, on split {split},", seed, *split_rows(splits, split, self.order))
+            delayed(work)(split, seed, *split_rows(splits, split, order))
             for split, seed in enumerate(child_seeds(seeds, 0, splits.test.shape[1])[0].tolist())
         )
+        kept = []
         with threadpool_limits(1), parallel_config("loky", inner_max_num_threads=1):
-            return list(Parallel(self.n_jobs or 1)(fits))
+            for fit in Parallel(self.n_jobs or 1, return_as="generator")(fits):
+                kept.append(fit)
+                advance(1)
+        return kept
 
-    def _routed(self, role: str, estimator: Any) -> tuple[dict[str, Any], dict[str, Any]]:
-        """The arguments of `fit` and of the scorer, as `cross_validate` shares them out."""
-        params = self.data.params.get(role, {})
-        if not get_config()["enable_metadata_routing"]:
-            return params, {}
-        if self.data.groups is not None and asks_for_groups(self.scorer, "score"):
-            params = {"groups": np.ravel(self.data.groups)} | params
-        if not params:
-            return {}, {}
-        router = MetadataRouter(owner="compare")
-        router.add(estimator=estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
-        router.add(scorer=self.scorer, method_mapping=MethodMapping().add(caller="fit", callee="score"))
-        try:
-            routed = process_routing(router, "fit", **params)
-        except (TypeError, ValueError) as error:
-            raise InputError(f"params cannot be routed to {role}: {' '.join(str(error).split())}") from None
-        return dict(routed.estimator.fit), dict(routed.scorer.score)
+
+def _routed(role: str, estimator: Any, data: UserData, scorer: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The arguments of `fit` and of the scorer, as `cross_validate` shares them out."""
+    params = data.params.get(role, {})
+    if not get_config()["enable_metadata_routing"]:
+        return params, {}
+    if data.groups is not None and asks_for_groups(scorer, "score"):
+        params = {"groups": np.ravel(data.groups)} | params
+    if not params:
+        return {}, {}
+    router = MetadataRouter(owner="compare")
+    router.add(estimator=estimator, method_mapping=MethodMapping().add(caller="fit", callee="fit"))
+    router.add(scorer=scorer, method_mapping=MethodMapping().add(caller="fit", callee="score"))
+    try:
+        routed = process_routing(router, "fit", **params)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"params cannot be routed to {role}: {' '.join(str(error).split())}") from None
+    return dict(routed.estimator.fit), dict(routed.scorer.score)
 
 
 @dataclass(frozen=True)
 class _Work:
     """All that one split's fit needs, in whichever process."""
 
+    role: str
     template: Template
     X: Any
     y: Any
@@ -75,13 +92,14 @@ class _Work:
     score_params: dict[str, Any]
     assess: Assess
 
-    def __call__(self, which: str, seed: int, train: Rows, test: Rows) -> Any:
+    def __call__(self, split: int, seed: int, train: Rows, test: Rows) -> Any:
         estimator, parts = self.template.estimator, [_safe_indexing(self.X, rows) for rows in (train, test)]
         if hasattr(estimator, "__sklearn_tags__") and get_tags(estimator).input_tags.pairwise:
             parts = [_safe_indexing(part, train, axis=1) for part in parts]
         groups = None if self.groups is None else self.groups[train]
         states = np.random.SeedSequence(seed).generate_state(self.template.n_states) >> 1
-        advice = "; to give each learner its own params, use {'a': {...}, 'b': {...}}" * bool(self.fit_params)
+        which = f"{self.role}, on split {split},"
+        advice = f"; to give each learner its own params, use {{{self.role!r}: {{...}}, ...}}" * bool(self.fit_params)
         with explained(f"{which} could not be fitted", advice):
             params = _check_method_params(self.X, self.fit_params, train)
             model = self.template.fitted(states, parts[0], _safe_indexing(self.y, train), groups, params)

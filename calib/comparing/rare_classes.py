@@ -4,36 +4,43 @@ import math
 import warnings
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from calib._base.errors import InputError
-from calib.comparing.data import Labels
-from calib.comparing.scoring import Drawn
+from calib.comparing.measures import Measure
 from calib.procedures.design import Design
 from calib.splitting.resamplings import HalvedKFold, KFold
 from calib.splitting.sample import Sample
+from calib_kernels.arrays import Rows, Splits
+
+
+class Drawn(NamedTuple):
+    splits: Splits
+    rows: Rows | None = None  # of the data set that they split, if it was redrawn
+
 
 Draw = Callable[[Design, Sample], list[Drawn]]
 
 
 def splits_with_classes(
-    draw: Draw, design: Design, sample: Sample, labels: Labels, least: int, score: str, k_is_given: bool
+    draw: Draw, design: Design, sample: Sample, measure: Measure, k_is_given: bool
 ) -> tuple[Design, list[Drawn]]:
-    """Splits whose test sets each hold `least` classes, and the design that gives them: it may have fewer folds."""
-    all_splits = draw(design, sample)
-    if not least or (lack := _first_lack(all_splits, sample, least)) is None:
+    """Splits whose test sets each hold enough classes, and the design that gives them: it may have fewer folds."""
+    all_splits, labels = draw(design, sample), measure.labels
+    if not measure.least_classes or (lack := _first_lack(all_splits, sample, measure)) is None:
         return design, all_splits
     rows = int(np.sum(labels.values == lack))
-    cause = f"{score} needs the class {labels.classes[lack]!r} in every test set"
+    cause = f"{measure.name} needs the class {labels.classes[lack]!r} in every test set"
     if not design.resampling.stratify:
         warnings.warn(
-            f"{cause}, and some of these splits lack it, which biases their scores; stratify them", stacklevel=4
+            f"{cause}, and some of these splits lack it, which biases their scores; stratify them", stacklevel=7
         )
         return design, all_splits
     for other in _with_fewer_folds(design, 0 if k_is_given else rows):
         for strata in [sample] if sample.groups is None else [sample, _by_rarest_class(sample)]:
-            if _first_lack(all_splits := draw(other, strata), sample, least) is None:
+            if _first_lack(all_splits := draw(other, strata), sample, measure) is None:
                 return other, all_splits
     count, units = rows, "row"
     if sample.groups is not None:
@@ -44,15 +51,15 @@ def splits_with_classes(
     )
 
 
-def _first_lack(all_splits: list[Drawn], sample: Sample, least: int) -> int | None:
+def _first_lack(all_splits: list[Drawn], sample: Sample, measure: Measure) -> int | None:
     """The rarest class that is missing from the first test set with too few classes."""
     y = sample.data.y[0].astype(np.intp)
-    sizes = np.bincount(y)
+    sizes = np.bincount(y, minlength=len(measure.labels.classes))
     for splits, rows in all_splits:
         own = y if rows is None else y[rows[0]]
         for test, count in zip(splits.test[0], splits.n_test[0], strict=True):
             absent = np.flatnonzero(np.bincount(own[test[:count]], minlength=len(sizes)) == 0)
-            if len(sizes) - len(absent) < least:
+            if len(sizes) - len(absent) < measure.least_classes:
                 return int(absent[sizes[absent].argmin()])
     return None
 

@@ -1,35 +1,60 @@
 """What `calib.compare` returns."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calib._base.errors import InputError
+from calib._base.metrics import Metric
+from calib._base.seeds import Trials
+from calib.comparing.drawing import final_keys, split_rows
+from calib.comparing.wording import Account, as_text, methods_paragraph, one_table, pair_table
+from calib.procedures.design import Design, Setting
+from calib.reporting.formats import Format, render_paragraph, render_table
+from calib.reporting.verdicts import ends
+from calib.significance.equivalence import Equivalence
 from calib.significance.result import Batch, Interval, TestResult
-from calib.splitting.splitter import part_of
+from calib.splitting.scores import Scores
 from calib_kernels.arrays import Floats, Rows, Splits
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(TestResult):
     """A test's result, with the scores behind it. All else that the test reports, such as `standard_error`, is here.
 
+    It prints as a sentence with its 95% interval.
+
     Attributes
     ----------
-    test, metric : str
+    names : tuple of str
+        Of the two learners, or the one.
+    means : tuple of float
+        Their mean scores.
+    test, resampling, metric : str
         Their names.
+    test_keys : dict
+        The keys that the test ran with, such as `k`.
     lower_is_better : bool
         The direction of the scores. The estimate is positive where `a` is better, whichever it is.
     scores_a, scores_b : ndarray
         Each learner's score per split, in the resampling's shape: ``(k,)``, ``(5, 2)``, ... `scores_b` may be None.
+    n, n_groups : int
+        The rows of the data, and its groups or None.
     n_train, n_test : int
         The nominal sizes of a split. The result speaks about learners trained on `n_train` rows.
     n_train_effective : float
         The mean number of rows really trained on, which groups can make differ.
     splits : list of (ndarray, ndarray)
         The training and test rows of each score, as scikit-learn's `cv` takes them.
+    test_result : TestResult
+        What the test itself returned, as a batch of one.
 
     Examples
     --------
@@ -40,17 +65,26 @@ class Comparison(TestResult):
     ((5, 2), 20, 10)
     """
 
+    names: tuple[str, ...]
+    means: tuple[float, ...]
     test: str
+    test_keys: dict[str, Any]
+    resampling: str
     metric: str
     lower_is_better: bool
     scores_a: Floats
     scores_b: Floats | None
+    n: int
+    n_groups: int | None
     n_train: int
     n_test: int
     n_train_effective: float
-    _batch_of_one: TestResult
+    test_result: TestResult
+    _account: Account
     _splits: Splits
     _order: Rows
+    _groups: Rows | None = None  # each row's, as a code
+    _rerun: Callable[..., "Comparison"] | None = None  # (rows, rng, **keys): the same comparison, on some of the rows
 
     @cached_property
     def splits(self) -> list[tuple[Rows, Rows]]:
@@ -58,30 +92,119 @@ class Comparison(TestResult):
         return [(train, np.sort(test)) for train, test in pairs]
 
     @property
+    def has_interval(self) -> bool:  # type: ignore[override]
+        return self.test_result.has_interval
+
+    @property
     def statistic(self) -> Batch:
-        return only(self._batch_of_one.statistic)
+        return only(self.test_result.statistic)
 
     def pvalue_at(self, null: ArrayLike) -> Batch:
         if np.ndim(null):
             return np.vectorize(self.pvalue_at, otypes=[float])(null)
-        return only(self._batch_of_one.pvalue_at(null))
+        return only(self.test_result.pvalue_at(null))
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
-        return only(self._batch_of_one._limits(tail))
+        return only(self.test_result._limits(tail))
+
+    def _one_sided_pvalue(self, side: int, null: float) -> Batch:
+        return only(self.test_result._one_sided_pvalue(side, null))
 
     def confidence_interval(self, level: float = 0.95) -> Interval:
-        return Interval(*only(self._batch_of_one.confidence_interval(level)))
+        return Interval(*only(self.test_result.confidence_interval(level)))
 
     def accepted_nulls(self, alpha: float) -> Interval:
-        return Interval(*only(self._batch_of_one.accepted_nulls(alpha)))
+        return Interval(*only(self.test_result.accepted_nulls(alpha)))
+
+    def equivalence(self, margin: float | tuple[float, float], alpha: float = 0.05) -> Equivalence:
+        if self.scores_b is None and np.isscalar(margin):
+            raise InputError(f"margin = {margin!r}: for one learner give the range of scores, such as (0.8, 0.9)")
+        return super().equivalence(margin, alpha)
+
+    def table(self, format: Format = "text", *, level: float = 0.95) -> str:
+        """The mean scores, the advantage, its interval and p, as "text", "markdown" or "latex"."""
+        return render_table((one_table if self.scores_b is None else pair_table)(self, level), format)
+
+    def to_latex(self, *, level: float = 0.95) -> str:
+        """`table` in LaTeX, with booktabs' rules."""
+        return self.table("latex", level=level)
+
+    def methods(self, format: Format = "text") -> str:
+        """A methods paragraph that describes the comparison as it ran, as "text", "markdown" or "latex"."""
+        return render_paragraph(methods_paragraph(self, self.names), format)
+
+    def plot(self, *, level: float = 0.95) -> "Figure":
+        """A Matplotlib figure of each split's score, and of the estimate with its interval. Its label is a caption."""
+        from calib.comparing.figure import comparison_figure
+
+        return comparison_figure(self, ends(self, level), level)
 
     def __getattr__(self, name: str) -> Any:
-        if name.startswith("_"):
+        if name.startswith("_") or name == "test_result":
             raise AttributeError(name)
-        return only(getattr(self._batch_of_one, name))
+        return only(getattr(self.test_result, name))
 
     def _shown(self) -> list[str]:
-        return ["test", "metric", *self._batch_of_one._shown(), "n_train"]
+        return ["test", "metric", *self.test_result._shown(), "n_train"]
+
+    def __str__(self) -> str:
+        return as_text(self)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
+
+
+def apply_design(
+    design: Design,
+    scores: list[Scores],
+    setting: Setting,
+    metric: Metric,
+    trials: Trials,
+    null: float | None,
+    *,
+    names: tuple[str, ...],
+    splits: Splits,
+    order: Rows,
+    account: Account | None = None,
+    metric_name: str = "",
+) -> Comparison:
+    """Apply a design's test. The first splitter's `splits`, and `scores`, number the rows by place in `order`."""
+    scores = [part if part.rows is None else replace(part, rows=order[part.rows]) for part in scores]
+    ((_, result),) = design.apply(scores, setting, metric, trials)
+    if null != result.null:
+        result = replace(result, null=null)
+    resampling, first = design.on(setting), scores[0]
+    a, b = (None if part is None else part.reshape(resampling.shape) for part in (first.a, first.b))
+    assert a is not None
+    return Comparison(
+        **{key: only(getattr(result, key)) for key in ("estimate", "mean_difference", "degenerate", "df")},
+        **resampling.nominal_size(setting.n, first)._asdict(),
+        alternative=result.alternative,
+        null=null,
+        names=names,
+        means=mean_scores(design, first, setting, metric),
+        test=design.test.label,
+        test_keys=final_keys(design, setting),
+        resampling=design.resampling.label,
+        metric=metric_name or metric.name,
+        lower_is_better=metric.lower_is_better,
+        scores_a=a,
+        scores_b=b,
+        n=setting.n,
+        n_groups=None if first.n_groups is None else int(first.n_groups[0, 0]),
+        n_train_effective=float(splits.pool - splits.n_held.mean()),
+        test_result=result,
+        _account=account or Account(),
+        _splits=splits,
+        _order=order,
+    )
+
+
+def mean_scores(design: Design, scores: Scores, setting: Setting, metric: Metric) -> tuple[float, ...]:
+    """Over the splits that the estimate averages. A test on single rows weighs each split by its rows."""
+    scores = scores.first(design.estimate_splitter(setting).n_splits)
+    weights = scores.n_test if metric.is_mean else None
+    return tuple(float(np.average(own, weights=weights)) for own in (scores.a, scores.b) if own is not None)
 
 
 def only(value: Any) -> Any:
@@ -89,9 +212,3 @@ def only(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple(map(only, value))
     return value[0] if isinstance(value, np.ndarray) and value.ndim else value
-
-
-def split_rows(splits: Splits, split: int, order: Rows) -> tuple[Rows, Rows]:
-    """One split's rows as the user numbers them: the training rows ascending, the test rows in the split's order."""
-    test, n_test, held, n_held = part_of(splits, np.s_[0, split : split + 1])[:4]
-    return np.sort(np.delete(order[: splits.pool], held[0, : n_held[0]])), order[test[0, : n_test[0]]]

@@ -33,7 +33,7 @@ def as_markdown(table: Table, n_keys: int = 0) -> str:
     parts, header = [markdown_text(" ".join(table.above))], list(table.columns(n_keys))
     for heading, rows in table.sections(n_keys):
         parts += [f"### {markdown_text(heading)}"] * bool(heading) + [markdown_table(rows, header)]
-    return "\n\n".join([*parts, markdown_text(" ".join(table.below))])
+    return "\n\n".join(filter(None, [*parts, markdown_text(" ".join(table.below))]))
 
 
 def _check(format: str) -> None:

@@ -4,7 +4,7 @@ import math
 import re
 
 MISSING = "\N{EN DASH}"
-_NUMERIC = re.compile(rf"{MISSING}|-?[\d,.]+(e[-+]\d+)?%?( \([\d.e+-]+\))?")
+_NUMERIC = re.compile(rf"{MISSING}|[-<]?[\d,.]+(e[-+]\d+)?%?( \([\d.e+-]+\))?")
 
 
 def format_rate(rate: float | None, se: float | None, digits: int | None = None) -> str:

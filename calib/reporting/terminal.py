@@ -21,7 +21,11 @@ def as_text(table: Table, width: int) -> str:
         return (" " * GAP).join(space + cell if right else cell + space for cell, space, (_, right) in parts).rstrip()
 
     headers = zip(*(header_lines(one_line(header)) for header in columns), strict=True)
-    lines = [*(wrapped(text, width) for text in table.above), "", *filter(None, map(aligned, headers))]
+    lines = [
+        *(wrapped(text, width) for text in table.above),
+        *[""] * bool(table.above),
+        *filter(None, map(aligned, headers)),
+    ]
     lines.append(aligned(["-" * size for size, _ in layout]))
     for number, (heading, rows) in enumerate(table.sections(n_keys)):
         lines += [""] * bool(number) + [wrapped(f"{heading}:", width)] * bool(heading) + list(map(aligned, rows))

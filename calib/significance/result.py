@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -11,6 +11,7 @@ from scipy import special
 
 from calib._base.cached import cached_property
 from calib._base.errors import InputError, unknown
+from calib.significance.equivalence import Equivalence, checked_margin, least_tail
 from calib.significance.signs import sign_limits, sign_tails
 from calib.significance.student import student_cdf
 
@@ -93,6 +94,7 @@ class TestResult(ABC):
     df: Any = None
     alternative: str = "two-sided"
     null: Batch = 0.0
+    basis: Any = None  # a `Basis`, for `calib.plan`
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "null", checked_hypothesis(self.alternative, self.null))
@@ -129,6 +131,44 @@ class TestResult(ABC):
     def accepted_nulls(self, alpha: float) -> Interval:
         """The range of nulls that the test does not reject at level `alpha`."""
         return self.confidence_interval(1 - alpha)
+
+    def equivalence(self, margin: float | tuple[float, float], alpha: float = 0.05) -> Equivalence:
+        """Test whether the advantage lies within a margin, by two one-sided tests, whatever `alternative` and `null`.
+
+        Parameters
+        ----------
+        margin : float or (float, float)
+            The largest difference that does not matter, in the score's units; or the two ends of the range. With
+            ``(-0.01, math.inf)`` it is a test of non-inferiority.
+        alpha : float
+            The level of each test, which bounds the chance of a false claim of equivalence.
+
+        Returns
+        -------
+        Equivalence
+            With `equivalent`, `pvalue`, and `low` and `high` of the interval of level 1 - 2 `alpha`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> print(calib.from_standard_error(2, 1).equivalence(4))
+        Equivalence within 4 is shown (90% interval 0.3551 to 3.645); p = 0.0228 in two one-sided tests at 0.05.
+        """
+        margin = checked_margin(margin, alpha)
+        if not self.has_interval:
+            raise InputError("equivalence needs a test with an interval, and f_5x2cv has none; use another test")
+        low, high = (np.asarray(end)[()] for end in self._limits(alpha))
+        tails = [
+            self._one_sided_pvalue(side, end) for side, end in zip((1, -1), margin, strict=True) if math.isfinite(end)
+        ]
+        pvalue = np.maximum(tails[0], tails[-1])
+        return Equivalence(
+            equivalent=rejects(pvalue, alpha), pvalue=pvalue, low=low, high=high, margin=margin, alpha=alpha
+        )
+
+    def _one_sided_pvalue(self, side: int, null: float) -> Batch:
+        """For the claim that the advantage is above `null` (side 1) or below it (-1), in agreement with `_limits`."""
+        return least_tail(self._limits, side, null, np.shape(self.degenerate))
 
     def _agreeing(self, low: Batch, high: Batch, tail: float, leads: Batch, pvalue: Batch) -> tuple[Batch, Batch]:
         """Limits found apart from `pvalue`, moved just enough to leave out `null` exactly when the test rejects.
@@ -196,6 +236,10 @@ class SpreadResult(TestResult):
             tails = self._sign_tails(self.null)
             ends = self._agreeing(ends[0], ends[1], tail, np.less(*tails), choose_tail(*tails, self.alternative))
         return np.where(self.degenerate, ends[0], low), np.where(self.degenerate, ends[1], high)
+
+    def _one_sided_pvalue(self, side: int, null: float) -> Batch:
+        # Not a subclass's `pvalue_at`, which may allow for a margin of its own.
+        return SpreadResult.pvalue_at(replace(self, alternative="greater" if side > 0 else "less"), null)
 
     def _sign_tails(self, null: ArrayLike) -> tuple[Batch, Batch]:
         """The sign test's p-values for "greater" and "less"; 1 for the members that have a spread."""
