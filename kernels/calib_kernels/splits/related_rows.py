@@ -1,4 +1,4 @@
-"""Splits of rows that belong together: members of a group, and copies of a table's row.
+"""Splits of rows that belong together: members of a group, and copies in a bootstrap sample.
 
 `following` (trials, rows) links each set of related rows into a ring.
 """

@@ -14,17 +14,10 @@ _DOMINANT = 0.9  # a share of the pool's fit that is too large to be taken out a
 
 
 @inline
-def _holds_one_row(X: Floats, y: Floats, splits: Splits, trial: int, split: int) -> bool:
-    """Whether the split tests one row of the pool, and holds nothing but that row and copies of it."""
-    row = splits.test[trial, split, 0]
-    if splits.n_test[trial, split] > 1 or row >= splits.pool:
-        return False
-    for position in range(splits.n_held[trial, split]):
-        other = splits.held[trial, split, position]
-        for column in range(X.shape[1] if other != row else 0):
-            if X[other, column] != X[row, column] or y[other] != y[row]:
-                return False
-    return True
+def _holds_one_row(splits: Splits, trial: int, split: int) -> bool:
+    """Whether the split tests one row of the pool, and holds nothing else."""
+    is_alone = splits.n_test[trial, split] == 1 and splits.n_held[trial, split] == 1
+    return is_alone and splits.test[trial, split, 0] < splits.pool
 
 
 @kernel
@@ -42,15 +35,15 @@ def _leverages(lower: Floats, order: Rows, columns: Floats) -> Floats:
 
 @kernel
 def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, out: Floats, unsolved: Flags) -> None:
-    """As `predict_least_squares`. Leaving out `m` copies of a row divides its residual by 1 - `m` x its leverage."""
+    """As `predict_least_squares`. Leaving out a row divides its residual by 1 - its leverage."""
     n_classes, width, n_splits = data.n_classes, data.X.shape[2] + 1, splits.test.shape[1]
     classes, rows, factor = first_rows(n_classes), first_rows(splits.pool), blank_factor(width)
     coef, values = np.empty((max(n_classes, 1), width)), np.empty((width, max(n_classes, 1)))
     lines, fitted, best = np.empty((width, CHUNK)), np.empty((len(coef), len(rows))), np.empty((len(rows), 1))
-    targets, growth, copies = np.empty(len(rows)), np.empty(len(rows)), np.empty(len(rows), np.int32)
+    targets, growth = np.empty(len(rows)), np.empty(len(rows))
     for trial in range(len(unsolved)):
         X, y, sums = data.X[trial], data.y[trial], blank_sums(width, n_classes)
-        if not _holds_one_row(X, y, splits, trial, np.int64(0)):
+        if not _holds_one_row(splits, trial, np.int64(0)):
             continue
         origin, level = origin_of(X, rows), 0.0 if n_classes else level_of(y, rows)
         add_rows(sums, X, y, n_classes, rows, origin, level, lines)
@@ -60,16 +53,13 @@ def predict_left_out(data: Datasets, splits: Splits, ridge: float, raw: bool, ou
         columns = design(X, rows, origin)
         leverages = _leverages(factor.lower, factor.order, columns)
         for row in range(len(rows)):
-            targets[row], copies[row] = y[row] - level, 0
+            targets[row], growth[row] = y[row] - level, 1.0
         for split in range(n_splits):
-            if _holds_one_row(X, y, splits, trial, split):
-                row, count = splits.test[trial, split, 0], splits.n_held[trial, split]
-                is_far = not n_classes and count * targets[row] ** 2 > _DOMINANT * sums[-1, -1]
-                agrees = count > 0 and (copies[row] == 0 or copies[row] == count)  # with other splits of this row
-                if agrees and count * leverages[row] <= _DOMINANT and not is_far:
-                    copies[row], unsolved[trial, split] = count, False
-        for row in range(len(rows)):
-            growth[row] = 1 / (1 - copies[row] * leverages[row])
+            if _holds_one_row(splits, trial, split):
+                row = splits.test[trial, split, 0]
+                is_far = not n_classes and targets[row] ** 2 > _DOMINANT * sums[-1, -1]
+                if leverages[row] <= _DOMINANT and not is_far:
+                    growth[row], unsolved[trial, split] = 1 / (1 - leverages[row]), False
         np.dot(coef, columns, fitted)
         for slot in range(len(coef)):
             for row in range(len(rows)):
