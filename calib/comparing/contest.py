@@ -7,10 +7,10 @@ from typing import Any
 
 from calib.comparing.drawing import Drawing
 from calib.comparing.measures import Measure
+from calib.comparing.methods import Account
 from calib.comparing.mirrored import OPPOSITE, MirroredResult
 from calib.comparing.result import Comparison, apply_design, mean_scores
 from calib.comparing.scoring import Scored, resampling_scorer, side_by_side
-from calib.comparing.wording import Account
 from calib.procedures.design import Design
 from calib.splitting.scores import Scores
 

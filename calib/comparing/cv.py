@@ -12,13 +12,13 @@ from calib._base.errors import InputError
 from calib._base.numbers import whole_number
 from calib._base.user_code import explained, find_object
 from calib.comparing.data import UserData
+from calib.comparing.designs import fitting_test
 from calib.procedures.builtin import TESTS
 from calib.splitting.own import CrossValidator, OwnResampling, own_keys
 from calib.splitting.pattern import Pattern
 from calib.splitting.resamplings import KFold
 
 Splitting: TypeAlias = int | CrossValidator | Callable[..., Any] | Iterable[tuple[ArrayLike, ArrayLike]]
-_DEFAULTS = ("corrected_kfold_t", "corrected_t", "paired_bootstrap")  # the first that fits the splits
 
 
 def with_cv(
@@ -32,7 +32,7 @@ def with_cv(
         return (
             (test, keys | folds | {"k": whole_number("cv", cv, 2)})
             if test
-            else with_cv(cv, _DEFAULTS[0], keys, data, rng)
+            else with_cv(cv, "corrected_kfold_t", keys, data, rng)
         )
     code, title = find_object("cv", cv, Path()), ""
     if isinstance(code, type) or not (callable(code) or hasattr(code, "split") or isinstance(code, Iterable)):
@@ -54,7 +54,7 @@ def with_cv(
     if fault:
         raise fault
     pattern = Pattern.of(pairs, data.n)
-    test = test or next((name for name in _DEFAULTS if TESTS[name].reading_of(pattern)), _DEFAULTS[1])
+    test = test or fitting_test(pattern)
     rest = {key: value for key, value in keys.items() if key not in arguments}
     return test, rest | {"resampling": OwnResampling(code=_yielding(pairs), title=given.label)}
 

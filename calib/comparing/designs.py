@@ -9,6 +9,14 @@ from calib.procedures.blocks import make_designs
 from calib.procedures.builtin import TESTS
 from calib.procedures.design import Design
 from calib.significance.result import from_standard_error
+from calib.splitting.pattern import Pattern
+
+_BY_PREFERENCE = ("corrected_kfold_t", "corrected_t", "paired_bootstrap")
+
+
+def fitting_test(pattern: Pattern, has_row_values: bool = True) -> str:
+    """The best test whose formula fits these splits; if none does, one that will say so."""
+    return next((name for name in _BY_PREFERENCE if TESTS[name].reading_of(pattern)), "corrected_t")
 
 
 def choose_design(test: Any, keys: dict[str, Any], has_groups: bool, null: float | None = None) -> Design:

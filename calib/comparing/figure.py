@@ -15,7 +15,7 @@ from calib.figures.layout import fix_layout
 from calib.figures.text import plain_text, shortened
 
 _COLOUR, _LINE_HEIGHT, _LABEL_CHARACTERS = "#0072B2", 0.3, 32
-_TITLE_CHARACTERS = 40
+_TITLE_CHARACTERS = 48
 
 
 def comparison_figure(result: Compared, limits: Any, level: float) -> Figure:
@@ -73,7 +73,8 @@ def _intervals(
     filled: Sequence[bool],
     null: Any,
 ) -> None:
-    """An end that is infinite runs to the edge, where it gets an arrow."""
+    """An end that is infinite runs to the edge, where it gets an arrow. Two such ends say nothing, and get no bar."""
+    limits = [own if own and any(map(isfinite, own)) else None for own in limits]
     finite = [*values, *(end for own in limits for end in own or () if isfinite(end)), *[null] * (null is not None)]
     pad = 0.08 * (np.ptp(finite) or abs(finite[0]) or 1)
     is_open = [any(own and not isfinite(own[side]) for own in limits) for side in (0, 1)]

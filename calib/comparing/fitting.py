@@ -13,10 +13,11 @@ from calib.comparing.data import OneDataSet, UserData, numeric_features, user_da
 from calib.comparing.designs import choose_design
 from calib.comparing.drawing import Drawing, draw, generator_of
 from calib.comparing.measures import Measure, by_metric, by_scoring
+from calib.comparing.methods import Account
 from calib.comparing.naming import description
 from calib.comparing.result import Comparison
 from calib.comparing.scoring import Entrant
-from calib.comparing.wording import Account
+from calib.learners.constant import Constant
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
 from calib.procedures.builtin import TESTS
@@ -75,7 +76,8 @@ def fit_models(
     if measure.metric.name == "auc":
         learners = {role: learner.for_ranking() for role, learner in learners.items()}
 
-    features = numeric_features(data.X, next(iter(numeric.values()))) if numeric else np.empty((data.n, 0))
+    readers = [label for role, label in numeric.items() if _reads_features(learners[role])]
+    features = numeric_features(data.X, readers[0]) if readers else np.empty((data.n, 0))
     fitters = {}
     for role, learner in learners.items():
         if isinstance(learner, Estimator) and role not in numeric:
@@ -153,6 +155,10 @@ class _Field:
         return replace(
             contest.tested(names, self.null if len(names) == min(len(self.models), 2) else None), _rerun=None
         )
+
+
+def _reads_features(learner: Learner) -> bool:
+    return not isinstance(learner, Constant) or bool(learner.features)
 
 
 def _is_plain_estimator(learner: Learner) -> bool:

@@ -10,11 +10,9 @@ from calib._base.types import Label, LearnerLike, Rng, Shaped
 from calib.comparing.cv import Splitting
 from calib.comparing.fitting import fit_models
 from calib.comparing.naming import short_name
-from calib.comparing.standings import Comparisons
+from calib.comparing.standings import Comparisons as Comparisons
 from calib.learners import make_learner
 from calib.significance.multiple import model_pairs
-
-__all__ = ["Comparisons", "compare_many"]
 
 
 @exhaustion_explained()
@@ -35,7 +33,7 @@ def compare_many(
     progress: bool | None = None,
     rng: Rng = None,
     **keys: object,
-) -> "Comparisons":
+) -> Comparisons:
     """Rank several learners on your data, and test every pair. Each is fitted once on each split.
 
     Parameters

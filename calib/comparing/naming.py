@@ -4,6 +4,9 @@ from typing import Any
 
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
+from calib.reporting.wording import listed
+
+_LONGEST = 150
 
 
 def short_name(learner: Learner) -> str:
@@ -26,16 +29,19 @@ def description(learner: Learner) -> str:
 
 def _described(estimator: Any) -> str:
     if hasattr(estimator, "steps"):
-        *steps, last = (step for _, step in estimator.steps if step not in (None, "passthrough"))
-        return _described(last) + f" after {', '.join(type(step).__name__ for step in steps)}" * bool(steps)
-    if _is_search(estimator):
-        grid = getattr(estimator, "param_grid", None) or estimator.param_distributions
-        keys = dict.fromkeys(
-            key.rpartition("__")[2] for one in ([grid] if hasattr(grid, "keys") else grid) for key in one
+        return ", then ".join(_described(step) for _, step in estimator.steps if hasattr(step, "fit"))
+    if hasattr(estimator, "transformers"):
+        steps = (
+            _described(step).replace(", then ", " + ") for _, step, _ in estimator.transformers if hasattr(step, "fit")
         )
-        tuning = f"{', '.join(keys)} tuned by {type(estimator).__name__} within each training set"
-        return f"{_described(estimator.estimator)}, with {tuning}"
-    return Estimator.wrap(estimator, {}).label() if hasattr(estimator, "predict") else type(estimator).__name__
+        return f"{listed(named)} on their columns" if (named := list(steps)) else type(estimator).__name__
+    if _is_search(estimator):
+        grids = estimator.param_grid if hasattr(estimator, "param_grid") else estimator.param_distributions
+        keys = (key.rpartition("__")[2] for grid in ([grids] if hasattr(grids, "keys") else grids) for key in grid)
+        tuning = f"{listed(dict.fromkeys(keys) or ['nothing'])} tuned by {type(estimator).__name__}"
+        return f"{_described(estimator.estimator)}, with {tuning} within each training set"
+    text = " ".join(repr(estimator).split()).removesuffix("()")
+    return text if len(text) <= _LONGEST and " at 0x" not in text else type(estimator).__name__
 
 
 def _is_search(estimator: Any) -> bool:

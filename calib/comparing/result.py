@@ -12,7 +12,8 @@ from calib._base.errors import InputError
 from calib._base.metrics import Metric
 from calib._base.seeds import Trials
 from calib.comparing.drawing import final_keys, split_rows
-from calib.comparing.wording import Account, as_text, methods_paragraph, one_table, pair_table
+from calib.comparing.methods import Account, methods_paragraph
+from calib.comparing.wording import as_text, one_table, pair_table
 from calib.procedures.design import Design, Setting
 from calib.reporting.formats import Format, render_paragraph, render_table
 from calib.reporting.verdicts import ends

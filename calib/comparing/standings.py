@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 from calib._base.errors import InputError, unknown
 from calib.comparing import wording
 from calib.comparing.contest import Contest
+from calib.comparing.methods import methods_paragraph
 from calib.comparing.result import Comparison
 from calib.procedures.builtin import PairedBootstrap
 from calib.procedures.design import Design
@@ -129,12 +130,12 @@ class Comparisons:
         sentences = [
             f"The p-values of all {len(self.pairs):,} pairs were adjusted by Holm's method; the intervals were not."
             * (len(self.pairs) > 1),
-            f"The intervals of the mean scores come from {own_test}.",
+            f"Each mean score has its interval from {'the same test' if own_test == self._first.test else own_test}.",
             f"We ruled a model out as the best if another was better at {alpha_of(level):g} in a two-sided test"
             f"{', after that adjustment' * (len(self.pairs) > 1)}.",
         ]
         inference = " ".join(filter(None, sentences))
-        return render_paragraph(wording.methods_paragraph(self._first, list(self._contest.scored), inference), format)
+        return render_paragraph(methods_paragraph(self._first, list(self._contest.scored), inference), format)
 
     def plot(self, *, level: float = 0.95) -> "Figure":
         """A Matplotlib figure of the mean scores, and of each advantage over the leader. Its label is a caption."""
@@ -183,9 +184,9 @@ class Comparisons:
         leader, *close = self.contenders()
         score = score_sentence(leader, self.scores[leader], 0.95, wording.metric_words(self._first))
         if close:
-            verdict = f"{listed(map(repr, close))} cannot be told from it."
+            verdict = f"{listed(map(repr, close))} cannot be told from the best."
         else:
-            verdict = "Every other model is beaten by it or by another."
-        return f"Best of {len(self.ranking)}: {score} {verdict}\n\n{self.table()}"
+            verdict = "Every other model is ruled out as the best."
+        return f"First of {len(self.ranking)}: {score} {verdict}\n\n{self.table()}"
 
     __repr__ = __str__

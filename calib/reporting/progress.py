@@ -1,7 +1,7 @@
 """A count of finished work on standard error, for a person who waits."""
 
 import sys
-import time
+from time import monotonic
 from typing import Self
 
 from calib._base.errors import InputError
@@ -24,7 +24,7 @@ class Counter:
             sys.stderr.isatty() or "ipykernel" in type(sys.stderr).__module__
         )
         self._is_shown = self._is_watched if shown is None else shown and sys.stderr is not None
-        self._start = time.monotonic()
+        self._start = monotonic()
         self._next = self._start + (0 if shown else _QUIET_SECONDS)
 
     def __enter__(self) -> Self:
@@ -36,7 +36,7 @@ class Counter:
 
     def advance(self, count: int) -> None:
         self._done += count
-        now, left = time.monotonic(), self._total - self._done
+        now, left = monotonic(), self._total - self._done
         if not self._is_shown or (now < self._next and (left or self._is_watched)):
             return
         self._next = now + (_REDRAW_SECONDS if self._is_watched else _LOG_SECONDS)
