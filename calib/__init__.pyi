@@ -9,6 +9,8 @@ from .benchmarking.benchmark import benchmark as benchmark
 from .benchmarking.league import Standing as Standing
 from .benchmarking.outcome import Benchmark as Benchmark
 from .comparing.compare import compare as compare
+from .comparing.example import example_patients as example_patients
+from .comparing.friedman import friedman as friedman
 from .comparing.many import Comparisons as Comparisons
 from .comparing.many import compare_many as compare_many
 from .comparing.result import Comparison as Comparison
@@ -26,6 +28,7 @@ from .significance.bayesian import bayesian_t as bayesian_t
 from .significance.bootstrap.paired import paired_bootstrap as paired_bootstrap
 from .significance.bootstrap.paired import permutation as permutation
 from .significance.bootstrap_cv import bootstrap_cv as bootstrap_cv
+from .significance.equivalence import Equivalence as Equivalence
 from .significance.extra_splits import conservative_z as conservative_z
 from .significance.extra_splits import corrected_pseudo_bootstrap as corrected_pseudo_bootstrap
 from .significance.extra_splits import pseudo_bootstrap as pseudo_bootstrap
@@ -38,7 +41,6 @@ from .significance.multiple import pairwise as pairwise
 from .significance.per_example import holdout_z as holdout_z
 from .significance.per_example import nested_cv as nested_cv
 from .significance.per_example import wald_cv as wald_cv
-from .significance.ranks import friedman as friedman
 from .significance.ranks import wilcoxon as wilcoxon
 from .significance.resampled import corrected_kfold_t as corrected_kfold_t
 from .significance.resampled import corrected_t as corrected_t
