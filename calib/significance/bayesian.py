@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError
+from calib.significance.basis import Basis
 from calib.significance.differences import check_size, size_ratio
 from calib.significance.resampled import fold_ratio, split_differences, t_fields
 from calib.significance.result import Batch, Interval, StandardErrorResult, choose_tail, lower_tail
@@ -111,4 +112,5 @@ def bayesian_t(
         raise InputError(f"k = {k}, n_train = {n_train}, n_test = {n_test}: give either k, or n_train and n_test")
     paired = split_differences(a, b, lower_is_better, resolution)
     ratio = size_ratio(n_train, n_test) if k is None else fold_ratio(paired, k, check_repeats)
-    return BayesianResult(**t_fields(paired, ratio, null, k), rope=rope, alternative=alternative)
+    basis = Basis("bayesian_t", paired.values, k=k, n_train=n_train, n_test=n_test)
+    return BayesianResult(**t_fields(paired, ratio, null, k), basis=basis, rope=rope, alternative=alternative)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy import special
 
 from calib._base.errors import InputError
+from calib.significance.basis import Basis
 from calib.significance.differences import differences, mean_and_squares, size_ratio
 from calib.significance.inversion import farthest_accepted
 from calib.significance.result import Batch, SpreadResult, choose_tail
@@ -134,5 +135,6 @@ def bootstrap_cv(
         **inside.fields(paired.values.mean(axis=-1), degenerate, paired.values, null),
         standard_error=np.sqrt(np.where(is_known, variance, 0.0)),
         error_ratios=ratios,
+        basis=Basis("bootstrap_cv", n_train=n_train, n_test=n_test),
         alternative=alternative,
     )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from calib._base.errors import InputError
+from calib.significance.basis import Basis
 from calib.significance.differences import Differences
 from calib.significance.result import Batch, StandardErrorResult
 
@@ -13,14 +14,15 @@ Floats = NDArray[np.float64]
 
 
 def clustered_t(
-    paired: Differences, groups: NDArray[Any], null: ArrayLike | None, alternative: str
+    paired: Differences, groups: NDArray[Any], null: ArrayLike | None, alternative: str, test: str = "holdout_z"
 ) -> StandardErrorResult:
     """The t-test of the mean over examples, with the groups as the independent units."""
     mean = np.add.reduce(paired.values, axis=-1) / paired.values.shape[-1]
     means, sizes = group_means(paired.values, groups)
     count = np.count_nonzero(sizes, axis=-1)
     variance = count * _variance(mean, means, sizes)  # on the scale of one group's, as the rounding is
-    return paired.result(mean, variance, 1 / count, means, null, df=clustered_df(sizes), alternative=alternative)
+    basis, df = Basis(test, paired.values, groups.copy()), clustered_df(sizes)
+    return paired.result(mean, variance, 1 / count, means, null, df=df, basis=basis, alternative=alternative)
 
 
 def group_means(values: Floats, groups: NDArray[Any]) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError
+from calib.significance.basis import Basis
 from calib.significance.differences import differences, mean_and_squares, size_ratio
 from calib.significance.result import StandardErrorResult
 
@@ -50,13 +51,16 @@ def conservative_z(
     gaps = np.subtract(means[..., 0], means[..., 1], order="C")
     variance = np.add.reduce(gaps * gaps, axis=-1) / (2 * gaps.shape[-1])
     mean = np.add.reduce(paired.values, axis=-1) / k
-    return halves.result(mean, variance, 1.0, paired.values, null, alternative=alternative)
+    return halves.result(
+        mean, variance, 1.0, paired.values, null, basis=Basis("conservative_z"), alternative=alternative
+    )
 
 
 def _pseudo_bootstrap(
     a: ArrayLike,
     b: ArrayLike | None,
     ratio: float,
+    basis: Basis,
     alternative: str,
     null: ArrayLike | None,
     lower_is_better: bool,
@@ -70,7 +74,7 @@ def _pseudo_bootstrap(
     _, squares = mean_and_squares(means[..., 1:])
     mean, first_set = means[..., 0][()], paired.values[..., 0, :]
     return paired.result(
-        mean, squares / (sets - 2), 1 + k * ratio, first_set, null, df=sets - 2, alternative=alternative
+        mean, squares / (sets - 2), 1 + k * ratio, first_set, null, df=sets - 2, basis=basis, alternative=alternative
     )
 
 
@@ -97,7 +101,7 @@ def pseudo_bootstrap(
     >>> print(round(pseudo_bootstrap([[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4).statistic, 3))
     3.0
     """
-    return _pseudo_bootstrap(a, b, 0.0, alternative, null, lower_is_better, resolution)
+    return _pseudo_bootstrap(a, b, 0.0, Basis("pseudo_bootstrap"), alternative, null, lower_is_better, resolution)
 
 
 def corrected_pseudo_bootstrap(
@@ -119,4 +123,5 @@ def corrected_pseudo_bootstrap(
     >>> print(round(corrected_pseudo_bootstrap(a, b, n_train=100, n_test=50).statistic, 3))
     2.121
     """
-    return _pseudo_bootstrap(a, b, size_ratio(n_train, n_test), alternative, null, lower_is_better, resolution)
+    basis = Basis("corrected_pseudo_bootstrap", n_train=n_train, n_test=n_test)
+    return _pseudo_bootstrap(a, b, size_ratio(n_train, n_test), basis, alternative, null, lower_is_better, resolution)

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import special
 
 from calib._base.errors import InputError
+from calib.significance.basis import Basis
 from calib.significance.differences import Differences, differences, mean_and_squares
 from calib.significance.repeats import refuse_copied_repeats
 from calib.significance.result import Batch, SpreadResult, StandardErrorResult
@@ -85,7 +86,15 @@ def t_5x2cv(
     mean = np.add.reduce(paired.flat(), axis=-1) / 10
     first = paired.values[..., 0, 0].copy()[()]
     return paired.result(
-        first, variance, 1.0, paired.values[..., 0, :], null, mean_difference=mean, df=5, alternative=alternative
+        first,
+        variance,
+        1.0,
+        paired.values[..., 0, :],
+        null,
+        mean_difference=mean,
+        df=5,
+        basis=Basis("t_5x2cv", paired.values, k=2),
+        alternative=alternative,
     )
 
 
@@ -112,7 +121,7 @@ def f_5x2cv(
     paired, variance = _five_by_two(a, b, lower_is_better, resolution, check_repeats)
     mean, squares = mean_and_squares(paired.flat())
     fields = paired.fields(mean, paired.lacks_spread(variance), paired.values[..., 0, :], null)
-    return FResult(**fields, squares=squares, variance=variance, df=(10, 5))
+    return FResult(**fields, squares=squares, variance=variance, df=(10, 5), basis=Basis("f_5x2cv", paired.values, k=2))
 
 
 def blocked_t(
@@ -147,5 +156,12 @@ def blocked_t(
     count = 2 * paired.values.shape[-2]
     mean, squares = mean_and_squares(paired.flat())
     return paired.result(
-        mean, squares / count, 1.0, paired.values[..., 0, :], null, df=count - 1, alternative=alternative
+        mean,
+        squares / count,
+        1.0,
+        paired.values[..., 0, :],
+        null,
+        df=count - 1,
+        basis=Basis("blocked_t", paired.values, k=2),
+        alternative=alternative,
     )

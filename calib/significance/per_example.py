@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from calib._base.errors import InputError
 from calib.significance.aligning import aligned_scores
+from calib.significance.basis import Basis
 from calib.significance.clusters import clustered_t
 from calib.significance.differences import as_scores, differences, mean_and_squares, refuse_first
 from calib.significance.result import Batch, StandardErrorResult
@@ -48,7 +49,8 @@ def holdout_z(
         return clustered_t(paired, as_labels(groups, "groups"), null, alternative)
     count = paired.values.shape[-1]
     mean, squares = mean_and_squares(paired.values)
-    return paired.result(mean, squares / (count - 1), 1 / count, paired.values, null, alternative=alternative)
+    variance, basis = squares / (count - 1), Basis("holdout_z", paired.values)
+    return paired.result(mean, variance, 1 / count, paired.values, null, basis=basis, alternative=alternative)
 
 
 def wald_cv(
@@ -74,7 +76,8 @@ def wald_cv(
     result = holdout_z(
         a, b, groups=groups, alternative=alternative, null=null, lower_is_better=lower_is_better, resolution=resolution
     )
-    return result if groups is None else replace(result, df=result.df / 2)
+    assert result.basis is not None
+    return replace(result, df=None if groups is None else result.df / 2, basis=replace(result.basis, test="wald_cv"))
 
 
 def nested_cv(
@@ -153,7 +156,8 @@ def nested_cv(
     centre = inner_mean - (1 + (k - 2) / k) * (inner_mean - outer_mean)
     one_repeat = outer.values[..., 0, :]
     spread = replace(inner, values=deviations)  # in which the ignored entries do not widen the range
-    return spread.result(centre, variance, 1 / n, one_repeat, null, mean_difference=outer_mean, alternative=alternative)
+    others = {"mean_difference": outer_mean, "basis": Basis("nested_cv", outer.values), "alternative": alternative}
+    return spread.result(centre, variance, 1 / n, one_repeat, null, **others)
 
 
 def _zeroed(scores: NDArray[Any], positions: NDArray[np.intp]) -> NDArray[Any]:

@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError
 from calib._base.numbers import whole_number
+from calib.significance.basis import Basis
 from calib.significance.differences import Differences, differences, mean_and_squares, size_ratio
 from calib.significance.repeats import refuse_copied_repeats
 from calib.significance.result import StandardErrorResult
@@ -59,7 +60,8 @@ def resampled_t(
     2.753
     """
     paired = split_differences(a, b, lower_is_better, resolution)
-    return StandardErrorResult(**t_fields(paired, 0.0, null), alternative=alternative)
+    basis = Basis("resampled_t", paired.values)
+    return StandardErrorResult(**t_fields(paired, 0.0, null), basis=basis, alternative=alternative)
 
 
 def kfold_t(
@@ -80,7 +82,9 @@ def kfold_t(
     >>> print(kfold_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]).df)
     4
     """
-    return resampled_t(a, b, alternative=alternative, null=null, lower_is_better=lower_is_better, resolution=resolution)
+    paired = split_differences(a, b, lower_is_better, resolution)
+    basis = Basis("kfold_t", paired.values, k=paired.values.shape[-1])
+    return StandardErrorResult(**t_fields(paired, 0.0, null), basis=basis, alternative=alternative)
 
 
 def corrected_t(
@@ -120,8 +124,11 @@ def corrected_t(
     >>> print(round(corrected_t(a, b, n_train=400, n_test=100).pvalue, 4))
     0.1404
     """
-    fields = t_fields(split_differences(a, b, lower_is_better, resolution), size_ratio(n_train, n_test), null)
-    return StandardErrorResult(**fields, alternative=alternative)
+    paired = split_differences(a, b, lower_is_better, resolution)
+    basis = Basis("corrected_t", paired.values, n_train=n_train, n_test=n_test)
+    return StandardErrorResult(
+        **t_fields(paired, size_ratio(n_train, n_test), null), basis=basis, alternative=alternative
+    )
 
 
 def corrected_kfold_t(
@@ -157,4 +164,4 @@ def corrected_kfold_t(
     """
     paired = split_differences(a, b, lower_is_better, resolution)
     fields = t_fields(paired, fold_ratio(paired, k, check_repeats), null, k)
-    return StandardErrorResult(**fields, alternative=alternative)
+    return StandardErrorResult(**fields, basis=Basis("corrected_kfold_t", paired.values, k=k), alternative=alternative)

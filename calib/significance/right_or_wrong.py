@@ -10,6 +10,7 @@ from scipy import special
 from calib._base.cached import cached_property
 from calib._base.errors import InputError, unknown
 from calib.significance.aligning import aligned_scores
+from calib.significance.basis import Basis
 from calib.significance.clusters import clustered_t
 from calib.significance.differences import as_scores, check_same_shape, count_flags, differences, refuse_first
 from calib.significance.result import Batch, StandardErrorResult, TestResult, critical_value, refuse_nonzero, tail_area
@@ -214,13 +215,14 @@ def mcnemar(
         if method != "exact":
             raise InputError(f"method = {method!r} counts examples as independent; with groups, leave it out")
         paired = differences(first, second, False, (-2,), "2 or more examples on the last axis")
-        return clustered_t(paired, as_labels(groups, "groups"), 0.0, alternative)
+        return clustered_t(paired, as_labels(groups, "groups"), 0.0, alternative, "mcnemar")
     only_a, only_b = count_flags(first > second), count_flags(second > first)
     return McNemarResult(
         **_count_fields(only_a, only_b, first.shape[-1]),
         degenerate=only_a + only_b == 0,
         df=None if method in ("exact", "midp") else 1,
         method=method,
+        basis=Basis("mcnemar"),
         alternative=alternative,
     )
 
@@ -246,4 +248,9 @@ def two_proportions(
     first, second = right_answers(a, b, y_true, lower_is_better)
     right_a, right_b, size = count_flags(first), count_flags(second), first.shape[-1]
     degenerate = (right_a + right_b) % (2 * size) == 0
-    return CountResult(**_count_fields(right_a, right_b, size), degenerate=degenerate, alternative=alternative)
+    return CountResult(
+        **_count_fields(right_a, right_b, size),
+        degenerate=degenerate,
+        basis=Basis("two_proportions"),
+        alternative=alternative,
+    )

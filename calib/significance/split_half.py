@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from calib.significance.basis import Basis
 from calib.significance.differences import differences, mean_and_squares
 from calib.significance.inversion import farthest_accepted
 from calib.significance.result import Batch, SpreadResult, critical_value, tail_area
@@ -119,4 +120,6 @@ def sharp(
     fields = paired.fields(mean, paired.lacks_spread(squares / (2 * repeats - 1)), paired.values[..., 0, :], null)
     squares = np.where(fields["degenerate"], 1.0, squares)
     share = np.minimum(between / (2 * squares), 1.0)
-    return SharpResult(**fields, repeats=repeats, spread=np.sqrt(squares), between=share, alternative=alternative)
+    return SharpResult(
+        **fields, repeats=repeats, spread=np.sqrt(squares), between=share, basis=Basis("sharp"), alternative=alternative
+    )

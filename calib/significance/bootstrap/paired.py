@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError, unknown
 from calib._base.types import Label, Rng
+from calib.significance.basis import Basis
 from calib.significance.bootstrap.comparison import comparison
 from calib.significance.bootstrap.function_scorer import MetricFunction
 from calib.significance.bootstrap.replicates import Draws, Resampler
@@ -29,8 +30,15 @@ def _bootstrap(resampler: Resampler, interval: str, **hypothesis: Any) -> Bootst
     draws = resampler.draw(accelerate=interval == "bca")
     units = resampler.comparison.units(draws.estimate, draws.sample_size) if draws.degenerate.any() else None
     bound = {"t_error": draws.t_error, "df": draws.df if np.isfinite(draws.df).any() else None}
+    basis = Basis("paired_bootstrap", scorer=resampler.comparison.scorer)
     return BootstrapResult(
-        **_fields(draws), **bound, units=units, interval=interval, acceleration=draws.acceleration, **hypothesis
+        **_fields(draws),
+        **bound,
+        basis=basis,
+        units=units,
+        interval=interval,
+        acceleration=draws.acceleration,
+        **hypothesis,
     )
 
 
@@ -133,4 +141,7 @@ def permutation(
     compared = comparison(a, b, y_true, metric, pos_label, groups, False, lower_is_better)
     resampler = Resampler(compared, n_resamples, rng, workers)
     bootstrap = partial(_bootstrap, resampler, "percentile")
-    return PermutationResult(**_fields(resampler.draw(permute=True)), alternative=alternative, bootstrap=bootstrap)
+    basis = Basis("permutation", scorer=compared.scorer)
+    return PermutationResult(
+        **_fields(resampler.draw(permute=True)), basis=basis, alternative=alternative, bootstrap=bootstrap
+    )
