@@ -1,12 +1,14 @@
 """The true scores of the very models that a trial fitted, measured on new rows."""
 
 import math
+from operator import itemgetter
 
 import numpy as np
 
 from calib._base.errors import InputError
 from calib._base.seeds import Trials
 from calib.engine.workers import stop_if_asked
+from calib.splitting.related import for_training
 from calib.splitting.resamplings import mean_size
 from calib.splitting.sample import Sample
 from calib.splitting.scores import Scores
@@ -27,37 +29,35 @@ def fitted_scores(problem: Problem, trials: Trials, sample: Sample, splitter: Sp
     values_per_row = task.n_features + splitter.n_splits * (task.n_classes if problem.metric.needs_probabilities else 1)
     per_round = max(1, _VALUES_PER_ROUND // (n * values_per_row))
     scores = []
+    sample, splits = for_training(sample, splits, splitter.split_groups)
     for position, trial in enumerate(trials.pieces(1)):
-        own = part_of(splits, np.s_[position : position + 1])
+        alone = np.s_[position : position + 1]
+        trained, own = sample.map(itemgetter(alone)), part_of(splits, alone)
         further = Trials(trials.seed, 0, data_sets, f"new rows of trial {trial.start}")
         total, weight = np.zeros((len(problem.learners), splitter.n_splits)), np.zeros(splitter.n_splits)
         for piece in further.pieces(per_round):
             stop_if_asked()
-            data, new = _with_new_rows(sample, position, problem.source.draw(piece, n), own)
-            predictions = problem.predict(trial, Sample(data), splitter, new)
-            total += [_score(problem, data, new, predicted, n_test) * new.n_test[0] for predicted in predictions]
+            joined, new = _with_new_rows(trained, problem.source.draw(piece, n), own)
+            predictions = problem.predict(trial, joined, splitter, new)
+            total += [_score(problem, joined.data, new, one, n_test) * new.n_test[0] for one in predictions]
             weight += new.n_test[0]
         scores.append(total / weight)
     a, *b = np.stack(scores, axis=1)
     return Scores(a, b[0] if b else None)
 
 
-def _with_new_rows(sample: Sample, position: int, further: Sample, splits: Splits) -> tuple[Datasets, Splits]:
+def _with_new_rows(sample: Sample, further: Sample, splits: Splits) -> tuple[Sample, Splits]:
     """One trial's data set with the further rows after it, and its splits with those as their test rows."""
-
-    def joined(own: np.ndarray, more: np.ndarray) -> np.ndarray:
-        return np.concatenate([own[position], *more])[None]
-
-    data = sample.data._replace(X=joined(sample.data.X, further.data.X), y=joined(sample.data.y, further.data.y))
+    joined = sample.followed_by(further.map(lambda array: array.reshape(1, -1, *array.shape[2:])))
     n, n_splits = sample.data.y.shape[1], splits.n_test.shape[1]
-    if sample.origins is None or further.origins is None:
+    if joined.origins is None:
         test = in_order(n_splits, further.data.y.size)[None] + np.int32(n)
-        return data, splits._replace(test=test, n_test=np.full_like(splits.n_test, test.shape[2]))
-    origins = joined(sample.origins, further.origins)[0]
-    test, n_test = unseen_rows(origins, splits.pool, splits.held[0], splits.n_held[0], n, int(origins.max()) + 1)
+        return joined, splits._replace(test=test, n_test=np.full_like(splits.n_test, test.shape[2]))
+    units = joined.units()[0]
+    test, n_test = unseen_rows(units, splits.pool, splits.held[0], splits.n_held[0], n, int(units.max()) + 1)
     if not n_test.all():
         raise InputError(f"estimand = 'fitted': n = {n} leaves too few of the table's rows unseen; use a smaller n")
-    return data, splits._replace(test=test[None], n_test=n_test[None])
+    return joined, splits._replace(test=test[None], n_test=n_test[None])
 
 
 def _score(problem: Problem, data: Datasets, splits: Splits, predictions: Floats, n_test: int) -> Floats:

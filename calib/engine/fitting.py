@@ -161,5 +161,5 @@ def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: 
 def related_sizes(sample: Sample, splits: Splits) -> tuple[Rows | None, Rows | None]:
     """`n_train` and `n_groups` of `Scores`."""
     if sample.groups is None:
-        return splits.pool - splits.n_held if sample.has_copies else None, None
+        return None, None
     return splits.pool - splits.n_held, np.broadcast_to(sample.groups.max(axis=1)[:, None] + 1, splits.n_held.shape)

@@ -158,7 +158,7 @@ def _summary_rows(study: Study, runs: list[JobRun], readers: list[BlockReader], 
 
 
 def _write_summary(study: Study, rows: list[Row], others: list[Versions], folder: Folder) -> None:
-    notes = list(dict.fromkeys(note for problem in study.problems for note in problem.source.notes()))
+    notes = list(dict.fromkeys(note for problem in study.problems for note in problem.notes()))
     metadata = provenance(study.text) | {
         "resolved": json.dumps(study.identity),
         "notes": json.dumps([*notes, other_versions_note(others)] if others else notes),

@@ -1,5 +1,6 @@
 """The built-in learners by name, and the way from a study's `a` or `b` to a learner."""
 
+from pathlib import Path
 from typing import Any
 
 from calib._base.errors import InputError, unknown
@@ -21,16 +22,18 @@ LEARNERS: dict[str, type[Learner]] = {
 }
 
 
-def make_learner(spec: Any, prefix: str) -> Learner:
+def make_learner(spec: Any, prefix: str, folder: Path = Path()) -> Learner:
     """Build a checked learner.
 
     Parameters
     ----------
     spec : str, estimator or dict
-        A built-in learner's name, an import path or a scikit-learn estimator; or a dict that has one of those under
-        ``"learner"``, and that learner's keys. Sweeps are already expanded.
+        A built-in learner's name, an import path, ``"file.py:name"`` or a scikit-learn estimator; or a dict that has
+        one of those under ``"learner"``, and that learner's keys. Sweeps are already expanded.
     prefix : str
         What the key in an error message starts with: ``"a."`` or ``"b."``.
+    folder : Path
+        What a file's path starts from.
 
     Examples
     --------
@@ -38,12 +41,12 @@ def make_learner(spec: Any, prefix: str) -> Learner:
     'knn(n_neighbors=1)'
     """
     keys = dict(spec) if isinstance(spec, dict) else {"learner": spec}
-    valid = [*LEARNERS, "an import path such as sklearn.svm.SVC"]
+    valid = [*LEARNERS, "an import path such as sklearn.svm.SVC", "file.py:name"]
     if "learner" not in keys:
         raise InputError(f"{prefix}learner is missing; use one of: {', '.join(valid)}")
     learner = keys.pop("learner")
     if isinstance(learner, str) and learner in LEARNERS:
         return LEARNERS[learner].from_keys(keys, prefix)
     if (isinstance(learner, str) and "." in learner) or hasattr(learner, "fit"):
-        return Estimator.wrap(learner, keys, prefix)
+        return Estimator.wrap(learner, keys, prefix, folder)
     raise unknown(f"{prefix}learner" if isinstance(spec, dict) else prefix.removesuffix("."), learner, valid)

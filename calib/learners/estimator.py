@@ -5,14 +5,16 @@ import pkgutil
 import re
 import sys
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
 from calib._base.errors import InputError
 from calib._base.settings import Task
-from calib._base.user_code import is_frozen
+from calib._base.user_code import find_object, is_frozen
 from calib.learners.learner import Learner, call_text
+from calib.learners.raw_table import RawTable, TableForm
 from calib.learners.refit import blank_predictions, fits
 from calib_kernels.arrays import Datasets, Floats, Rows, Seeds, Splits
 from calib_kernels.random.streams import child_seeds
@@ -22,7 +24,7 @@ class Estimator(Learner):
     """A scikit-learn estimator or pipeline, given as an object or by its import path.
 
     Each fit is made on a fresh clone. Every ``random_state`` left unset, at any depth, is seeded from the trial's seed
-    and the split's number. Classes reach the estimator as the integers 0, 1, ...
+    and the split's number. Classes reach the estimator as the integers 0, 1, ..., unless it gets a table's raw rows.
 
     Examples
     --------
@@ -35,14 +37,18 @@ class Estimator(Learner):
 
     estimator: Any
     _groups: Rows | None = None
+    _origins: Rows | None = None
+    _form: TableForm | None = None
 
     @classmethod
-    def wrap(cls, source: Any, keys: dict[str, Any], prefix: str = "") -> Self:
-        """Build from an import path, a class or an estimator. Keys other than every learner's are its arguments."""
+    def wrap(cls, source: Any, keys: dict[str, Any], prefix: str = "", folder: Path = Path()) -> Self:
+        """From an import path, `file.py:name`, a class or an estimator. Keys beyond a learner's are its arguments."""
         given = f"{prefix}learner = {_text(source)}"
         if not find_spec("sklearn"):
             raise InputError(f"{given} needs scikit-learn; install cvcalib[sklearn]")
-        if isinstance(source, str):
+        if isinstance(source, str) and ".py:" in source:
+            source = find_object(f"{prefix}learner", source, folder)
+        elif isinstance(source, str):
             try:
                 source = pkgutil.resolve_name(source)
             except (ImportError, AttributeError, ValueError) as failure:
@@ -72,13 +78,30 @@ class Estimator(Learner):
         return f"{head}({', '.join(filter(None, [arguments, common]))})"
 
     def _rebuilt(self, keys: dict[str, Any]) -> Self:
-        return self.wrap(self.estimator, {key: keys[key] for key in keys if keys[key] is not self.estimator})
+        rebuilt = self.wrap(self.estimator, {key: keys[key] for key in keys if keys[key] is not self.estimator})
+        rebuilt._form = self._form
+        return rebuilt
 
-    def with_groups(self, groups: Rows | None) -> Self:
-        """This learner for data sets whose rows have these groups (trials, rows), which an inner splitter may need."""
-        grouped = self.model_copy()
-        grouped._groups = groups
-        return grouped
+    def on_table(self, table: RawTable) -> Self:
+        """This learner for data sets from a table, whose raw rows it may take."""
+        learner = self.model_copy()
+        learner._form = TableForm(table, self.estimator)
+        return learner
+
+    def on_rows(self, groups: Rows | None, origins: Rows | None) -> Self:
+        """This learner for rows (trials, rows) with these groups, for an inner splitter, and numbers in their table."""
+        learner = self.model_copy()
+        learner._groups, learner._origins = groups, origins
+        return learner
+
+    def table_digest(self) -> list[str]:
+        return [self._form.table.digest] if self._form else []
+
+    def table_note(self) -> str | None:
+        if self._form is None or self._form.table.is_plain:
+            return None
+        form = "raw rows, with nothing coded or filled" if self._form.is_raw else "coded numbers"
+        return f"{self.label().partition('(')[0]} got the table's {form}."
 
     def check(self, task: Task, n_train: int, probabilities: bool) -> None:
         from calib.learners.estimator_fit import nested_parts
@@ -105,15 +128,20 @@ class Estimator(Learner):
         split_seeds, count = child_seeds(seeds, 0, splits.test.shape[1]), template.n_states
         states = (child_seeds(split_seeds.ravel(), 0, count) >> 33).reshape(*split_seeds.shape, count)
         predictions = blank_predictions(data, splits, probabilities)
+        raw = self._form.table if self._form and self._form.is_raw else None
+        codes_of = raw.codes_of if raw and data.n_classes else np.ravel
         for fit in fits(data, splits, predictions, always=is_frozen(self.estimator)):
-            y = fit.y.astype(int) if data.n_classes else fit.y
+            X, y, new = fit.X, fit.y.astype(int) if data.n_classes else fit.y, fit.new
+            if raw and self._origins is not None:
+                train, test = (self._origins[fit.trial, rows] for rows in (fit.train, fit.test))
+                X, y, new = raw.X.take(train), raw.y[train], raw.X.take(test)
             groups = None if self._groups is None else self._groups[fit.trial, fit.train]
-            model = template.fitted(states[fit.trial, fit.split], fit.X, y, groups)
+            model = template.fitted(states[fit.trial, fit.split], X, y, groups)
             if probabilities:
-                codes = np.asarray(model.classes_, int) if hasattr(model, "classes_") else np.unique(y)
-                fill_class_scores(fit.out, model, fit.new, codes, self._ranks)
+                codes = codes_of(model.classes_ if hasattr(model, "classes_") else np.unique(y)).astype(int)
+                fill_class_scores(fit.out, model, new, codes, self._ranks)
             else:
-                fit.out[:] = np.ravel(model.predict(fit.new))
+                fit.out[:] = codes_of(model.predict(new))
         _check_output(predictions, 0 if probabilities else data.n_classes)
         return predictions
 

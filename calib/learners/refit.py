@@ -18,6 +18,7 @@ class Fit(NamedTuple):
     new: Floats  # the test rows
     out: Floats  # (test rows,), or (test rows, classes) filled with 0
     train: np.ndarray  # the numbers of the training rows
+    test: np.ndarray
 
 
 def blank_predictions(data: Datasets, splits: Splits, probabilities: bool) -> Floats:
@@ -38,6 +39,6 @@ def fits(
         train, test = trains.nonzero()[0], splits.test[trial, split, : splits.n_test[trial, split]]
         X, y, out = data.X[trial], data.y[trial].take(train), predictions[trial, split, : len(test)]
         if always or not data.n_classes or (y != y[0]).any():
-            yield Fit(trial, split, X.take(train, axis=0), y, X.take(test, axis=0), out, train)
+            yield Fit(trial, split, X.take(train, axis=0), y, X.take(test, axis=0), out, train, test)
         else:
             out[:] = y[0] if out.ndim == 1 else np.arange(data.n_classes) == y[0]

@@ -13,14 +13,16 @@ from calib.storage.summary_view import TEST_KEYS, VARIANT, Row, group_by, values
 
 _MOST_VALUES = 10
 _MOST_PROBLEMS = 20
-_NOT_OF_THE_SOURCE = ("name", "source", "n", "a", "b", "metric", "tie", "quantity", "code", "data file", "replace")
+_OF_A_TABLE = ("data file", "replace", "training rows")
+_NOT_OF_THE_SOURCE = ("name", "source", "n", "a", "b", "metric", "tie", "quantity", "code", *_OF_A_TABLE)
 _ESTIMANDS = {
     "expected": "averaged over training sets of the size that the test trains on",
     "full": "averaged over training sets of all n rows",
     "fitted": "for the very models that the trial fitted",
 }
 _DRAWS = {
-    True: "Rows were drawn with replacement, and every copy of a test row was removed from that split's training set.",
+    True: "The rows to be tested were drawn with replacement; "
+    "each split trained on distinct rows, none of them a test row.",
     False: "Rows were drawn without replacement.",
 }
 

@@ -28,6 +28,10 @@ class Source(Settings):
     def check(self, n: int) -> None:
         """Raise `InputError` if data sets of `n` rows cannot be drawn."""
 
+    def check_estimand(self, estimand: str, n: int, drawn: int) -> None:
+        """Raise `InputError` if this truth cannot be measured for data sets of `n` rows. Its draws have `drawn`."""
+        self.check(drawn)
+
     def has_unrelated_rows(self, n: int) -> bool:
         """Whether the last rows of a draw of `n` are new rows to the first, however many there are."""
         return True
@@ -52,4 +56,8 @@ class Source(Settings):
 
     def notes(self) -> list[str]:
         """What a reader of the report must know about this data."""
+        return []
+
+    def notes_on_size(self, n: int) -> list[str]:
+        """And about data sets of `n` rows."""
         return []

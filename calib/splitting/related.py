@@ -7,6 +7,7 @@ from calib._base.padding import stack_padded
 from calib.splitting.sample import Sample
 from calib.splitting.splitter import Splitter
 from calib_kernels.arrays import Rows, Seeds, Splits
+from calib_kernels.splits.distinct_rows import held_units
 from calib_kernels.splits.related_rows import rings, with_relatives
 
 
@@ -14,29 +15,35 @@ def split_sample(splitter: Splitter, sample: Sample, seeds: Seeds) -> Splits:
     strata = sample.data.y.astype(np.int32) if splitter.stratify else None
     if sample.groups is not None and splitter.split_groups:
         return _split_groups(splitter, sample.groups, seeds, strata)
-    return without_copies(splitter.draw(seeds, strata), sample)
+    return splitter.draw(seeds, strata)
 
 
 def redraw_sample(splitter: Splitter, sample: Sample, seeds: Seeds) -> tuple[Rows, Sample, Splits]:
     """For a splitter that `redraws`: the rows that it drew, the sample that they make, and its splits."""
     rows, splits = splitter.redraw(sample, seeds)
-    redrawn = sample.at(rows)
-    return rows, redrawn, without_copies(splits, redrawn)
+    return rows, sample.at(rows), splits
 
 
-def without_copies(splits: Splits, sample: Sample) -> Splits:
-    if not sample.has_copies or sample.origins is None:
-        return splits
-    origins = np.ascontiguousarray(sample.origins[:, : splits.pool])
-    following, ring_sizes = rings(origins, int(origins.max()) + 1)
-    width = min(splits.pool, splits.held.shape[2] + splits.test.shape[2] * (int(ring_sizes.max()) - 1))
-    held, n_held = with_relatives(splits.held, splits.n_held, splits.test, splits.n_test, following, width)
+def for_training(sample: Sample, splits: Splits, whole_groups: bool) -> tuple[Sample, Splits]:
+    """What a learner gets: the same test rows, and as many training rows, none a copy of a test row or of another."""
+    training = sample.training
+    if training is None:
+        return sample, splits
+    tested, trained = sample.units(whole_groups), training.units(whole_groups)
+    has_single_rows = sample.table_groups is None and sample.places is not None
+    width = min(splits.pool, splits.held.shape[2] + splits.test.shape[2]) if has_single_rows else splits.pool
+    held, n_held = held_units(splits, tested, trained, int(max(tested.max(), trained.max())) + 1, width)
     if n_held.max() == splits.pool:
         raise InputError(
-            f"n = {origins.shape[1]}: the table is so small that a split kept no training row once the copies of its "
-            "test rows had left; use a smaller n or test_fraction, or replace = false"
+            f"n = {tested.shape[1]}: a split kept no training row once the copies of its test rows had left; use a "
+            "larger n, a smaller test_fraction, or replace = false"
         )
-    return splits._replace(held=held, n_held=n_held)
+    if sample.places is None:
+        training, test = training.followed_by(sample), splits.test + np.int32(tested.shape[1])
+    else:
+        starts = np.arange(0, tested.size, tested.shape[1])[:, None, None]
+        test = sample.places.take(splits.test + starts)
+    return training, Splits(test, splits.n_test, np.ascontiguousarray(held[..., : n_held.max()]), n_held, splits.pool)
 
 
 def _split_groups(splitter: Splitter, groups: Rows, seeds: Seeds, strata: Rows | None) -> Splits:

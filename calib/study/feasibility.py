@@ -28,7 +28,7 @@ def checked_target(problem: Problem, design: Design, check_size: Callable[[int],
     target = target_of(problem, design)
     for size, _ in target:
         check_size(size.n_train)
-        problem.source.check(size.n_train + size.n_test)
+    problem.source.check_estimand(design.test.estimand, problem.n, max(sum(size) for size, _ in target))
     return target
 
 

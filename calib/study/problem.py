@@ -16,7 +16,7 @@ from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
 from calib.sources.source import Source
 from calib.splitting.own import OwnResampling, OwnSplitter
-from calib.splitting.related import redraw_sample, split_sample, without_copies
+from calib.splitting.related import for_training, redraw_sample, split_sample
 from calib.splitting.sample import Sample
 from calib.splitting.scores import Quantity, Scores
 from calib.splitting.splitter import Splitter
@@ -75,6 +75,11 @@ class Problem:
             "tie": tie,
         }
 
+    def notes(self) -> list[str]:
+        """What a reader of the report must know about the data, and about the form in which the learners got it."""
+        forms = [learner.table_note() for learner in self.learners.values() if isinstance(learner, Estimator)]
+        return [*self.source.notes(), *self.source.notes_on_size(self.n), *filter(None, forms)]
+
     def value_of(self, key: str) -> Any:
         """The value of a key such as `variance` or `a.max_depth`; None where the problem has no such key."""
         role, dot, learner_key = key.partition(".")
@@ -121,7 +126,7 @@ class Problem:
     def splits(self, trials: Trials, sample: Sample, splitter: Splitter) -> Splits:
         seeds = self.seeds(trials, splitter, "splits")
         if isinstance(splitter, OwnSplitter):
-            return without_copies(splitter.split(sample, seeds, trials), sample)
+            return splitter.split(sample, seeds, trials)
         return split_sample(splitter, sample, seeds)
 
     def redrawn(self, trials: Trials, sample: Sample, splitter: Splitter) -> tuple[Rows, Sample, Splits]:
@@ -130,9 +135,11 @@ class Problem:
     def predict(self, trials: Trials, sample: Sample, splitter: Splitter, splits: Splits) -> list[Floats]:
         """Each learner's predictions. A user's estimator is given one trial at a time, so a failure names its trial."""
         predictions = []
+        sample, splits = for_training(sample, splits, splitter.split_groups)
+        groups = sample.groups if sample.table_groups is None else sample.table_groups
         for role, learner in self.learners.items():
             seeds = self.seeds(trials, splitter, splitter.fit_stage(role))
-            learner = learner.with_groups(sample.groups) if isinstance(learner, Estimator) else learner
+            learner = learner.on_rows(groups, sample.origins) if isinstance(learner, Estimator) else learner
             predict = partial(learner.predict, sample.data, splits, seeds, self.metric.needs_probabilities)
             with trials.blame(0, f"learner {role} of {self.name!r}", predict) if learner.holds_gil else nullcontext():
                 predictions.append(predict())
@@ -147,7 +154,8 @@ class Problem:
 
 
 def _digest(learner: Learner) -> str:
-    return fingerprint([learner.name, _keys(learner)])
+    table = learner.table_digest() if isinstance(learner, Estimator) else []
+    return fingerprint([learner.name, _keys(learner), *table])
 
 
 def _keys(settings: Settings | None) -> dict[str, Any]:

@@ -52,11 +52,14 @@ def _problem(keys: dict[str, Any], shelf: TableShelf, seed: int) -> Problem:
     metric_name = keys.get("metric")
     if metric_name is not None and not (isinstance(metric_name, str) and metric_name in METRICS):
         raise unknown("metric", metric_name, METRICS)
-    learners: dict[str, Learner] = {role: make_learner(keys[role], f"{role}.") for role in ("a", "b") if role in keys}
+    learners: dict[str, Learner] = {
+        role: make_learner(keys[role], f"{role}.", shelf.folder) for role in ("a", "b") if role in keys
+    }
     source = _source(keys, shelf, seed, label_kind(METRICS.get(metric_name or ""), learners))
     source.check(n)
     if isinstance(source, Table):
-        source.refuse_leaks(learners.values())
+        source.refuse_unclear_columns(learners.values())
+        learners = {role: source.given_to(learner, shelf) for role, learner in learners.items()}
     limits.enforce("n x features", n * source.task.n_features, limits.VALUES)
 
     is_simulated = isinstance(source, Dietterich)

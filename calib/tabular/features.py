@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from calib._base.errors import InputError, unknown
 from calib._base.spelling import find_name
 from calib.tabular.cell_values import first_non_number, refuse_respelt, respellings
+from calib.tabular.delimited import UNNAMED
+from calib.tabular.groups import Codes, group_codes, likely_groups
 from calib.tabular.leaks import is_named_as_identifier, leak
 from calib.tabular.reader import Sheet, typed_sheet
 
@@ -34,10 +36,26 @@ class CodedTable:
     feature_names: tuple[str, ...]
     notes: tuple[str, ...]  # what was coded, filled, dropped or assumed, as sentences for a report
     leaks: dict[str, str]  # by column, why it may give the label away
+    has_label: NDArray[np.bool_]  # for each row of the table; the others were left out
+    label: str
+    raw_columns: tuple[str, ...]  # what a pipeline sees: all but the label, groups, identifiers and what is ignored
+    group_column: str | None
+    groups: Codes | None  # from 0 without gaps
+    likely_groups: dict[str, str]  # by column that the user has not explained, why it looks like groups
+
+    @property
+    def rows(self) -> NDArray[np.intp]:
+        """Each row's number in the table."""
+        return np.flatnonzero(self.has_label)
 
 
 def code_table(
-    data: Sheet | pa.Table, label: str, task: str | None = None, ignore: Sequence[str] = (), keep: Sequence[str] = ()
+    data: Sheet | pa.Table,
+    label: str,
+    task: str | None = None,
+    ignore: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    groups: str | None = None,
 ) -> CodedTable:
     """Split an Arrow table into numeric features and a label.
 
@@ -52,6 +70,8 @@ def code_table(
         "classification", "regression", or None to tell from the label.
     ignore, keep
         Columns to leave out; columns that are features, however much they look like an identifier or the label.
+    groups
+        The column that says which rows belong together. It is no feature, unless it is in `keep`.
 
     Examples
     --------
@@ -69,25 +89,32 @@ def code_table(
     )
     if clash := set(ignore) & {label, *keep}:
         raise InputError(f"ignore names {min(clash)!r}, which is the label or is in keep too")
-    index = [name for name in sheet.index if name not in (label, *ignore, *keep)]
+    groups = None if groups is None else find_name(groups, names, "groups")
+    if groups == label:
+        raise InputError(f"groups = {groups!r} is the label; name the column that says which rows belong together")
+    index = [name for name in sheet.index if name not in (label, groups, *ignore, *keep)]
     said = {"Closing rows that sum up the others were left out": [*sheet.left_out], "An index was left out": index}
-    table = sheet.table.drop_columns([*{*ignore, *index}])
+    table = sheet.table.drop_columns([*{*ignore, *index, groups} - {None, *keep}])
     for name in table.column_names:
         _check_cells(name, table[name])
     if task != "regression" and _has_two_spellings(table[label], sheet.written[label], task):
         table = table.drop_columns(label).append_column(label, sheet.written[label])
     notes: list[str] = []
-    table = _labelled_rows(table, label, notes)
+    has_label = ~_is_missing(table[label])
+    if len(rows := np.flatnonzero(has_label)) < len(has_label):
+        notes.append(f"Rows with no label were left out: {len(has_label) - len(rows):,} of {len(has_label):,}.")
+    table = table.take(rows)
     refuse_respelt([table[label]])
     y, classes = code_label(table[label], label, task, notes)
 
     features: list[tuple[str, NDArray[Any]]] = []
-    leaks = {}
+    leaks, raw_columns = {}, []
     for name in table.drop_columns(label).column_names:
         coded, remark = _code_feature(name, table[name], name in keep)
         if coded and name not in keep and (why := leak(name, table[name], _levels(table[name])[1], y, bool(classes))):
             leaks[name] = why
         features += coded
+        raw_columns += [name] * (name in keep or not _identifies_rows(name, table[name]))
         said.setdefault(remark or "", []).append(name)
         if len(features) * len(y) > MOST_CELLS:
             raise InputError(f"the coded table has over {MOST_CELLS:,} cells, which is the limit; drop rows or columns")
@@ -100,7 +127,42 @@ def code_table(
             f"{copies:,} of the {len(y):,} rows duplicate an earlier row. Each counts as a case of its own; if they "
             "are copies of one record, remove them, since they flatter a learner that memorises."
         )
-    return CodedTable(X, y, len(classes), classes, tuple(name for name, _ in features), tuple(notes), leaks)
+    unnamed = [name for name in index if name.startswith(UNNAMED)]
+    likely = likely_groups(
+        sheet.table.drop_columns(unnamed).take(rows), label, [*ignore, *keep, *filter(None, [groups])]
+    )
+    codes = None if groups is None else _code_groups(sheet, groups, rows, notes)
+    if groups is not None:  # the question has been answered
+        notes += [f"{name!r} looks like a column of groups too, and was not read as one." for name in likely]
+    return CodedTable(
+        X=X,
+        y=y,
+        n_classes=len(classes),
+        classes=classes,
+        feature_names=tuple(name for name, _ in features),
+        notes=tuple(notes),
+        leaks=leaks,
+        has_label=has_label,
+        label=label,
+        raw_columns=tuple(raw_columns),
+        group_column=groups,
+        groups=codes,
+        likely_groups=likely if groups is None else {},
+    )
+
+
+def _code_groups(sheet: Sheet, name: str, rows: NDArray[np.intp], notes: list[str]) -> Codes:
+    column = sheet.table[name].take(rows)
+    if pa.types.is_nested(column.type):
+        _check_cells(name, column)
+    if (missing := rows[_is_missing(column)]).size:
+        raise InputError(f"groups = {name!r}: row {missing[0] + 1} has no group; give it one, or remove the row")
+    # As floats, 1.1 and 1.10 would be one group, and so would numbers that differ only after 16 digits.
+    codes = group_codes(sheet.written[name].take(rows) if pa.types.is_floating(column.type) else column)
+    if (count := codes.max() + 1) < 2:
+        raise InputError(f"groups = {name!r} has one value in all rows; it needs 2 or more different ones")
+    notes.append(f"The {len(rows):,} rows are in {count:,} groups by {name!r}, which were drawn and split whole.")
+    return codes
 
 
 def _has_two_spellings(numbers: pa.ChunkedArray, written: pa.ChunkedArray, task: str | None) -> bool:
@@ -123,14 +185,15 @@ def _not_a_number(name: str, row: int, value: object) -> InputError:
     return InputError(f"column {name!r} is numeric, but row {row + 1} has {value!r}; give a finite number or nothing")
 
 
-def _labelled_rows(table: pa.Table, label: str, notes: list[str]) -> pa.Table:
-    missing = pc.is_null(table[label])
-    if table[label].type == pa.string():
-        missing = pc.or_(missing, pc.is_in(table[label], pa.array(_NO_LABEL)))
-    if count := pc.sum(missing).as_py():
-        notes.append(f"Rows with no label were left out: {count:,} of {table.num_rows:,}.")
-        return table.filter(pc.invert(missing))
-    return table
+def _is_missing(column: pa.ChunkedArray) -> NDArray[np.bool_]:
+    missing = pc.is_null(column)
+    if column.type == pa.string():
+        missing = pc.or_(missing, pc.is_in(column, pa.array(_NO_LABEL)))
+    return missing.to_numpy()
+
+
+def _identifies_rows(name: str, column: pa.ChunkedArray) -> bool:
+    return is_named_as_identifier(name) and pc.count_distinct(column).as_py() == len(column)
 
 
 def _levels(column: pa.ChunkedArray) -> tuple[pa.Array, NDArray[Any]]:
@@ -184,7 +247,7 @@ def _code_feature(
     """The features of one column, and what to say about it."""
     if column.null_count == len(column):
         return [], "Empty columns were left out"
-    if not is_kept and is_named_as_identifier(name) and pc.count_distinct(column).as_py() == len(column):
+    if not is_kept and _identifies_rows(name, column):
         return [], "Columns that identify rows were left out"
     if column.type != pa.string():
         values = column.cast(pa.float64(), safe=False).to_numpy()

@@ -1,8 +1,8 @@
 """What a seed gives: data sets, splits, scores and summaries, against the values in `expected.json`.
 
-Release 0.2.0 wrote those values. A failure means that users' published numbers would move. Where that is meant, or to
-pin a new case, run `python tests/golden/test_golden.py CASE...`, which rewrites the cases named, and give the upgrade
-step in the changelog.
+Release 0.2.0 wrote those values, but for tables drawn with replacement. A failure means that users' published numbers
+would move. Where that is meant, or to pin a new case, run `python tests/golden/test_golden.py CASE...`, which rewrites
+the cases named, and give the upgrade step in the changelog.
 """
 
 import json

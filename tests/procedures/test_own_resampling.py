@@ -73,7 +73,7 @@ def test_keys_are_swept_and_splitters_are_seeded():
 
 
 def test_copies_of_a_test_row_do_not_train():
-    table = {"x": np.random.default_rng(0).random(30), "y": [0, 1] * 15}
+    table = {"x": np.random.default_rng(0).random(60), "y": [0, 1] * 30}
     problem = {"source": "table", "path": table, "label": "y", "n": 60, "a": {"learner": "knn", "n_neighbors": 1}}
     assert rows_of(problem, {"name": "kfold_t", "resampling": thirds})[0]["estimate_mean"] > 0.35
 

@@ -18,9 +18,7 @@ def redrawn(y, n_test, trials=1, seed=0, splits=6, stratify=False, n_train=None,
     """Each trial's splits, as the data set's rows with their repeats."""
     n = len(y)
     data = Datasets(np.zeros((trials, n, 1)), np.tile(y, (trials, 1)).astype(float), 2)
-    sample = Sample(
-        data, **{key: np.int32(rows)[None] for key, rows in related.items()}, has_copies="origins" in related
-    )
+    sample = Sample(data, **{key: np.int32(rows)[None] for key, rows in related.items()})
     sizes = {"n": n, "n_train": n_train or n - n_test, "n_test": n_test}
     splitter = Bootstrapped(**sizes, count=splits, bootstrap=0, stratify=stratify)
     rows, _, (test, tested, held, n_held, _) = redraw_sample(splitter, sample, Trials(seed, 0, trials).seeds())
@@ -52,10 +50,8 @@ def test_groups_are_drawn_and_split_whole(seed):
         assert (len(set(groups[test])), set(groups[train]) & set(groups[test])) == (1, set())
 
 
-def test_a_tables_copies_of_a_test_row_never_train_and_rows_left_over_take_no_part():
-    origins = np.arange(60) % 25
-    for train, test in redrawn(np.zeros(60), 8, n_train=40, origins=origins)[0]:
-        assert not set(origins[train]) & set(origins[test])
+def test_rows_left_over_take_no_part():
+    for train, test in redrawn(np.zeros(60), 8, n_train=40)[0]:
         assert max(*train, *test) < 48
 
 

@@ -140,14 +140,3 @@ def test_fewer_groups_than_folds_are_refused():
     groups = np.arange(20, dtype=np.int32)[None] % 3
     with pytest.raises(InputError, match="3 groups, fewer than the 5 folds"):
         split_sample(Folds(n=20, parts=5), sample(groups, groups=groups), seeds(1))
-
-
-@given(st.integers(0, 1000))
-def test_exactly_the_copies_of_test_rows_leave_the_training_set(seed):
-    origins = np.random.default_rng(seed).integers(0, 60, (1, 40), np.int32)
-    for splitter in every_kind(40):
-        plain = sets(split_sample(splitter, sample(origins), seeds(1)))
-        expected = [
-            ({row for row in train if origins[0, row] not in origins[0, list(test)]}, test) for train, test in plain
-        ]
-        assert sets(split_sample(splitter, sample(origins, origins=origins, has_copies=True), seeds(1))) == expected
