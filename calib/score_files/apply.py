@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from calib._base.errors import InputError
+from calib.comparing.friedman import FriedmanResult
 from calib.procedures.declaration import Test
 from calib.score_files.arrangements import FILE_TESTS, Arrangement, accepts, arranged, file_test
 from calib.score_files.flags import Doubt, Flags, Question, flag, one_of
@@ -15,7 +16,6 @@ from calib.score_files.pairing import Paired
 from calib.score_files.predictions import prediction_metric
 from calib.score_files.readings import read_or_ask
 from calib.significance.multiple import PairResult, adjust, pairwise
-from calib.significance.ranks import FriedmanResult
 from calib.significance.result import TestResult
 from calib.tabular.cell_values import last_digit
 

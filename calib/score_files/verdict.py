@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from calib.comparing.friedman import FriedmanResult
 from calib.procedures.builtin import DECLARED, display_name
 from calib.score_files.apply import Outcome
 from calib.score_files.names import listed
 from calib.significance.bayesian import BayesianResult
 from calib.significance.multiple import PairResult
-from calib.significance.ranks import FriedmanResult
 from calib.significance.result import TestResult
 
 _NO_DIRECTION = "it is not known which way is better: give --lower-is-better or --higher-is-better"

@@ -1,10 +1,8 @@
-"""Rank tests over several data sets: Wilcoxon for two models, Friedman for more. They load `scipy.stats` on use."""
+"""Wilcoxon's rank test of two models over several data sets. It loads `scipy.stats` on use."""
 
 from bisect import bisect_left
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache, reduce
-from typing import Any, NamedTuple
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,16 +10,13 @@ from scipy import special
 
 from calib._base.cached import cached_property
 from calib._base.errors import InputError
-from calib._base.numbers import sign_of_a
-from calib.significance.aligning import aligned
 from calib.significance.differences import differences
-from calib.significance.multiple import adjust, model_pairs
 from calib.significance.result import Batch, TestResult, choose_tail, default_null
 
 MOST_DATA_SETS = 2000  # Wilcoxon's interval looks at every pair of them
 
 
-def _snapped(values: NDArray[np.float64], rounding: Batch) -> NDArray[np.float64]:
+def snapped(values: NDArray[np.float64], rounding: Batch) -> NDArray[np.float64]:
     """The values on a decimal grid just above their rounding error, so that 0.3 - 0.2 ties with 0.7 - 0.6."""
     per_unit = 10 ** -np.ceil(np.log10(np.maximum(4 * rounding, 1e-300)))
     return np.round(values * per_unit) / per_unit
@@ -85,7 +80,7 @@ class WilcoxonResult(TestResult):
     rounding: Batch
 
     def _from(self, null: ArrayLike) -> NDArray[np.float64]:
-        return _snapped(self.values - np.asarray(null)[..., None], self.rounding[..., None])
+        return snapped(self.values - np.asarray(null)[..., None], self.rounding[..., None])
 
     @cached_property
     def _rank_sums(self) -> tuple[Batch, Batch]:
@@ -99,10 +94,15 @@ class WilcoxonResult(TestResult):
             return None
         return np.minimum(*self._rank_sums) if self.alternative == "two-sided" else self._rank_sums[0]
 
-    def pvalue_at(self, null: ArrayLike) -> Batch:
+    def _pvalue(self, null: ArrayLike, alternative: str) -> Batch:
         values = self._from(null)
-        pvalues = _signed_rank_pvalues(values.reshape(-1, values.shape[-1]), self.alternative)
-        return pvalues.reshape(values.shape[:-1])[()]
+        return _signed_rank_pvalues(values.reshape(-1, values.shape[-1]), alternative).reshape(values.shape[:-1])[()]
+
+    def pvalue_at(self, null: ArrayLike) -> Batch:
+        return self._pvalue(null, self.alternative)
+
+    def _one_sided_pvalue(self, side: int, null: float) -> Batch:
+        return self._pvalue(null, "greater" if side > 0 else "less")
 
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
         low, high = np.empty((2, *np.shape(self.estimate), 1))
@@ -116,11 +116,11 @@ class WilcoxonResult(TestResult):
 
 def _lower_limit(values: NDArray[np.float64], rounding: float, tail: float) -> float:
     """The p-value changes only at the means of two values, so the limit is the first of them with an accepted gap."""
-    steps = np.unique(_snapped(_pair_means(values), rounding))
+    steps = np.unique(snapped(_pair_means(values), rounding))
 
     def accepts(gap: int) -> bool:
         null = (steps[gap - 1] + steps[gap]) / 2 if gap else steps[0] - 1 - abs(steps[0])
-        return _signed_rank_pvalues(_snapped(values, rounding)[None] - null, "greater")[0] > tail
+        return _signed_rank_pvalues(snapped(values, rounding)[None] - null, "greater")[0] > tail
 
     gap = bisect_left(range(len(steps)), True, key=accepts)
     return steps[gap - 1] if gap else -np.inf
@@ -159,106 +159,4 @@ def wilcoxon(
         rounding=paired.rounding,
         null=default_null(null, b),
         alternative=alternative,
-    )
-
-
-class RankComparison(NamedTuple):
-    """Two models' mean ranks compared. `estimate` is the number of ranks by which `a` leads."""
-
-    a: Any
-    b: Any
-    estimate: Batch
-    statistic: Batch
-    pvalue: Batch
-    adjusted_pvalue: Batch
-
-
-@dataclass(frozen=True, eq=False)
-class FriedmanResult:
-    """Friedman's test, and the comparisons that follow it."""
-
-    statistic: Batch  # chi-squared, corrected for ties
-    pvalue: Batch
-    df: int
-    uncorrected_statistic: Batch
-    degenerate: Batch  # all the models tie on every data set
-    models: tuple[Any, ...]
-    mean_ranks: NDArray[np.float64]  # 1 is the best
-    comparisons: tuple[RankComparison, ...]
-
-
-def _centred_ranks(values: NDArray[np.float64]) -> NDArray[np.float64]:
-    """The ranks over the last axis less their mean, with that axis first."""
-    by_model = np.moveaxis(values, -1, 0).copy()
-    if len(by_model) <= 10:  # comparing every pair is then quicker than sorting
-        return reduce(np.add, (np.sign(by_model - other) for other in by_model)) / 2
-    from scipy.stats import rankdata
-
-    return rankdata(by_model, axis=0) - (len(by_model) + 1) / 2
-
-
-def friedman(
-    scores: ArrayLike | Mapping[str, ArrayLike],
-    *,
-    lower_is_better: bool = False,
-    baseline: str | int | None = None,
-    correction: str = "holm",
-) -> FriedmanResult:
-    """Friedman's test that several models rank alike over several data sets, with comparisons of their mean ranks.
-
-    Parameters
-    ----------
-    scores
-        Shape (data sets, models), after any batch axes. A dict, DataFrame or Arrow table gives the models their
-        names; otherwise they are numbered from 0.
-    lower_is_better
-        Whether the scores are losses.
-    baseline, correction
-        As in `pairwise`.
-
-    Examples
-    --------
-    >>> result = friedman({"svm": [0.9, 0.8, 0.7, 0.9], "tree": [0.8, 0.7, 0.6, 0.7], "knn": [0.7, 0.6, 0.65, 0.6]})
-    >>> print(result.mean_ranks, round(result.pvalue, 3))
-    [1.   2.25 2.75] 0.039
-    """
-    names = list(scores.keys()) if hasattr(scores, "keys") else getattr(scores, "column_names", None)
-    if names is not None:
-        model_pairs(names, baseline)  # for its refusals
-        columns = aligned({repr(name): scores[name] for name in names})  # type: ignore[index]
-        if len(lengths := set(map(len, columns))) > 1:
-            raise InputError(f"scores: the models have unequal lengths {sorted(lengths)}; each needs every data set")
-        scores = np.transpose([np.asarray(column) for column in columns])
-    else:
-        (scores,) = aligned({"scores": scores}, -1)  # a list with a Series for each data set
-    wanted = "shape (data sets, models), with 2 or more of each"
-    checked = differences(scores, None, False, (-2, -2), wanted, ("scores", ""))
-    sets, count = checked.values.shape[-2:]
-    models = tuple(names or range(count))
-    pairs = model_pairs(models, baseline)
-
-    # Data sets can differ in their units, so each is rounded on its own scale.
-    by_row = differences(checked.a, None, False, (-2,), wanted)
-    values = _snapped(by_row.values, by_row.rounding[..., None])
-    ranks = _centred_ranks(-sign_of_a(True, lower_is_better) * values)
-    rank_sums = np.einsum("m...s->m...", ranks)  # of halves, so these sums are exact in any order
-    spread = np.einsum("m...,m...->...", rank_sums, rank_sums) / sets
-    variance = np.einsum("m...s,m...s->...", ranks, ranks) / (sets * (count - 1))
-    statistic = spread / np.where(variance == 0, 1.0, variance)
-    untied_variance = count * (count + 1) / 12
-
-    rank_of = dict(zip(models, rank_sums, strict=True))
-    leads = np.stack([rank_of[b] - rank_of[a] for a, b in pairs], axis=-1) / sets
-    z = leads / np.sqrt(2 * untied_variance / sets)
-    pvalues = 2 * special.ndtr(-np.abs(z))
-    columns = [np.moveaxis(column, -1, 0) for column in (leads, z, pvalues, adjust(pvalues, correction))]
-    return FriedmanResult(
-        statistic=statistic,
-        pvalue=special.chdtrc(count - 1, statistic),
-        df=count - 1,
-        uncorrected_statistic=spread / untied_variance,
-        degenerate=variance == 0,
-        models=models,
-        mean_ranks=np.moveaxis(rank_sums + sets * (count + 1) / 2, 0, -1) / sets,
-        comparisons=tuple(RankComparison(*pair, *numbers) for pair, *numbers in zip(pairs, *columns, strict=True)),
     )
