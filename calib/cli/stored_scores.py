@@ -15,7 +15,10 @@ def _file_flags(
         list[str],
         Argument(metavar="FILE...", help="Scores or predictions: one table, one for each model, or - for stdin."),
     ],
-    test: Annotated[str, Option(metavar="NAME", help="Such as corrected_t, corrected_kfold_t, mcnemar or friedman.")],
+    test: Annotated[
+        str | None,
+        Option(metavar="NAME", help="Such as corrected_t, mcnemar or friedman. Default: what fits the file."),
+    ] = None,
     a: Annotated[str | None, Option("--a", metavar="MODEL", help="The model whose advantage is tested.")] = None,
     b: Annotated[str | None, Option("--b", metavar="MODEL", help="Its rival. Without both, all pairs.")] = None,
     n_train: Annotated[float | None, Option(metavar="N", help="Training rows of one split.")] = None,
@@ -65,6 +68,9 @@ def _file_flags(
         str | None, Option(metavar="NAME", help="paired_bootstrap: percentile (default) or bca.")
     ] = None,
     seed: Annotated[int | None, Option(metavar="S", help="Of the resampling (default 0).")] = None,
+    plot: Annotated[
+        str | None, Option(metavar="FILE", help="friedman: its rank figure, as .png, .pdf or .svg.")
+    ] = None,
 ) -> None:
     """The options that say how to read and test a file: the fields of `Flags`."""
 
@@ -105,4 +111,6 @@ def apply_to_file(
     from calib.score_files.apply import apply_test
 
     outcome = apply_test(flags)
+    if flags.plot is not None:
+        verdict.save_ranks(outcome, flags.plot)
     typer.echo(verdict.as_json(outcome) if as_json else f"{verdict.reading(outcome)}\n{verdict.as_text(outcome)}")

@@ -1,14 +1,16 @@
 """From files and the flags of `calib test` to the results."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from calib._base.errors import InputError
+from calib._base.errors import InputError, unknown
 from calib.comparing.friedman import FriedmanResult
-from calib.procedures.declaration import Test
-from calib.score_files.arrangements import FILE_TESTS, Arrangement, accepts, arranged, file_test
+from calib.procedures.builtin import DECLARED
+from calib.score_files.arrangements import FILE_TESTS, Arrangement, accepts, arranged
 from calib.score_files.flags import Doubt, Flags, Question, flag, one_of
 from calib.score_files.layouts import read_files
 from calib.score_files.names import is_loss
@@ -20,7 +22,18 @@ from calib.significance.result import TestResult
 from calib.tabular.cell_values import last_digit
 
 _PASSED_ON = ("alternative", "null", "rope", "method", "n_resamples", "interval")
-_OF_SOME_TESTS = (*_PASSED_ON, "n_train", "n_test", "k", "y_true", "pos_label", "groups", "seed", "rows_are_datasets")
+_OF_SOME_TESTS = (
+    *_PASSED_ON,
+    "n_train",
+    "n_test",
+    "k",
+    "y_true",
+    "pos_label",
+    "groups",
+    "seed",
+    "rows_are_datasets",
+    "plot",
+)
 
 
 @dataclass(frozen=True)
@@ -37,43 +50,69 @@ class Outcome:
 
 
 def apply_test(flags: Flags) -> Outcome:
-    """Read the files and apply the test that `flags` names."""
-    test = file_test(flags.test)
-    function = test.function()
-    _check_flags(flags, test)
-    roles, paired = read_or_ask(read_files(flags.files), flags, test)
-    design = arranged(paired, flags, test)
-    options = design.options | {key: value for key in _PASSED_ON if (value := getattr(flags, key)) is not None}
-    if test.takes("rng"):
-        options["rng"] = flags.seed or 0
+    """Read the files and apply the test that `flags` names, or else the one that fits them."""
+    _check_flags(flags)
+    roles, paired, flags, splitting = read_or_ask(read_files(flags.files), flags)
+    _check_test_flags(
+        flags, _OF_SOME_TESTS if splitting is None else (*_PASSED_ON, "seed", "rows_are_datasets", "plot")
+    )
     metric: str | None
     lower_is_better: bool | None
     if paired.rows.named("truth"):
         metric, lower_is_better = prediction_metric(flags).name, prediction_metric(flags).lower_is_better
     else:
         metric, lower_is_better = paired.metric, _direction(paired, flags)
-        options["lower_is_better"] = bool(lower_is_better)
+    function: Callable[..., Any]
+    scores: dict[str, Any]
+    if splitting is None:
+        design, function = _table_test(paired, flags, bool(lower_is_better))
+        scores = design.scores
+    else:
+        from calib.score_files.split_scores import split_test
+
+        design, function = split_test(splitting, flags, bool(lower_is_better))
+        scores = {name: name for name in design.scores}
+
+    several: dict[str, Any] = {"baseline": paired.baseline, "correction": flags.correction}
+    if DECLARED[flags.test].takes("baseline"):
+        results = function(scores, **several)
+    elif len(scores) > 1:
+        results = pairwise(scores, function, **several)
+    else:
+        results = function(*scores.values())
+    return Outcome(flags, roles, paired.rows.left_out, design, metric, lower_is_better, results)
+
+
+def _table_test(paired: Paired, flags: Flags, lower_is_better: bool) -> tuple[Arrangement, Callable[..., Any]]:
+    """For a row per split, example or data set: the scores, and the test's function with its options."""
+    test = DECLARED[flags.test]
+    design = arranged(paired, flags, test)
+    options = design.options | {key: value for key in _PASSED_ON if (value := getattr(flags, key)) is not None}
+    if test.takes("rng"):
+        options["rng"] = flags.seed or 0
+    if not paired.rows.named("truth"):
+        options["lower_is_better"] = lower_is_better
         if test.takes("resolution"):
             options["resolution"] = min(
                 filter(None, (last_digit(one.written) for one in paired.scores.values())), default=0
             )
-
-    several: dict[str, Any] = {"baseline": paired.baseline, "correction": flags.correction}
-    if test.takes("baseline"):
-        results = function(design.scores, **several, **options)
-    elif len(design.scores) > 1:
-        results = pairwise(design.scores, function, **several, **options)
-    else:
-        results = function(*design.scores.values(), **options)
-    return Outcome(flags, roles, paired.rows.left_out, design, metric, lower_is_better, results)
+    return design, partial(test.function(), **options)
 
 
-def _check_flags(flags: Flags, test: type[Test]) -> None:
-    for key in _OF_SOME_TESTS:
+def _check_test_flags(flags: Flags, keys: tuple[str, ...]) -> None:
+    test = DECLARED[flags.test]
+    for key in keys:
         if getattr(flags, key) != getattr(Flags, key) and not accepts(test, key):
             takers = ", ".join(name for name, other in FILE_TESTS.items() if accepts(other, key))
             instead = "; give --n-train and --n-test" * (key == "k" and test.takes("n_train"))
             raise InputError(f"{flag(key)} does not apply to {flags.test}{instead}; it is for: {takers}")
+
+
+def _check_flags(flags: Flags) -> None:
+    if flags.test and flags.test not in DECLARED:
+        raise unknown("--test", flags.test, DECLARED)
+    if flags.plot is not None and not flags.plot.lower().endswith((".png", ".pdf", ".svg")):
+        raise InputError(f"--plot = {flags.plot!r}: should end in .png, .pdf or .svg")
     if not 0 < flags.level < 1:
         raise InputError(f"--level = {flags.level:g}: should be between 0 and 1, such as 0.95")
     if flags.b is not None and flags.a is None:
@@ -90,7 +129,7 @@ def _direction(paired: Paired, flags: Flags) -> bool | None:
     lower = is_loss(paired.metric)
     if lower and all(np.nanmax(column.numbers) <= 0 > np.nanmin(column.numbers) for column in paired.scores.values()):
         lower = None  # a loss below zero may have been negated
-    is_needed = flags.alternative not in (None, "two-sided") or flags.null or file_test(flags.test).takes("rope")
+    is_needed = flags.alternative not in (None, "two-sided") or flags.null or DECLARED[flags.test].takes("rope")
     if lower is None and is_needed and len(paired.scores) > 1:
         reason = f"nothing says whether a lower or a higher {paired.metric!r} is better, and this test needs to know"
         raise Question(Doubt(reason, one_of("lower_is_better", [True, False]))).with_commands(flags)

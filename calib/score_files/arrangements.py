@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from calib._base.errors import InputError, unknown
+from calib._base.errors import InputError
 from calib.procedures.builtin import DECLARED
 from calib.procedures.declaration import Test
 from calib.score_files.flags import Flags, flag
+from calib.score_files.names import listed
 from calib.score_files.pairing import Paired
 from calib.score_files.predictions import scored
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from calib.procedures.design import Design
 
 _REPEATS = ("repeat", "seed")
+_IN_HALVES = "the training folds of half the rows"
 _ONE_SPLIT = "as many rows as one split's training set"
 
 
@@ -67,7 +69,7 @@ def _trained_on(sizes: dict[str, float], otherwise: str) -> str:
     return f"learners trained on {rows} rows"
 
 
-def _per_repeat(paired: Paired) -> int | None:
+def per_repeat(paired: Paired) -> int | None:
     """The rows in each repeat, if the file numbers both its repeats and the rows within them."""
     if paired.rows.named(*_REPEATS) and paired.rows.named("fold"):
         counts = np.bincount(paired.rows.codes(*_REPEATS))
@@ -84,7 +86,7 @@ def _per_repeat(paired: Paired) -> int | None:
 
 
 def _folds(paired: Paired, flags: Flags) -> int:
-    stored = _per_repeat(paired)
+    stored = per_repeat(paired)
     if stored is not None and flags.k not in (None, stored):
         raise InputError(f"--k = {flags.k}, but the file has {stored} rows in each repeat; leave it out")
     k = stored or flags.k
@@ -105,7 +107,7 @@ def _refuse_pasted(paired: Paired) -> None:
     a, b, *_ = [*paired.numbers().values(), None]
     count = len(paired)
     periods = (k for k in range(2, count // 2 + 1) if count % k == 0 and (a[k:] == a[:-k]).all())
-    if k := _per_repeat(paired) or next(periods, None):
+    if k := per_repeat(paired) or next(periods, None):
         refuse_copied_repeats(differences(a, b, False, (-1,), "scores"), k)
 
 
@@ -118,7 +120,7 @@ def _both_sizes(sizes: dict[str, float], flags: Flags, alternative: str = "") ->
 def _splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     """One score a split, with the folds or the sizes that the test's correction needs."""
     sizes, basis, rows = _sizes(paired, flags), f"{len(paired)} splits", _ONE_SPLIT
-    is_kfold = flags.k is not None or not (test.takes("n_train") and (sizes or _per_repeat(paired) is None))
+    is_kfold = flags.k is not None or not (test.takes("n_train") and (sizes or per_repeat(paired) is None))
     options: dict[str, Any] = {}
     if flags.k is not None or (is_kfold and test.takes("k")):
         k = _folds(paired, flags)
@@ -138,7 +140,9 @@ def _splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
 
 
 def _halvings(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
-    stored, resampling = _per_repeat(paired), test.resamplings[0]()
+    stored, resampling = per_repeat(paired), test.resamplings[0]()
+    if len(resampling.shape) > 2 and (stored or 2) > 2:
+        return _folds_in_halves(paired, flags, int(stored or 0))
     count = None if "repeats" in resampling.keys() else resampling.shape[0]  # noqa: SIM118
     if stored not in (None, 2) or flags.k not in (None, 2) or len(paired) % 2 or count not in (None, len(paired) // 2):
         found = f"{len(paired)} rows" + (f", {k} in each repeat" if (k := stored or flags.k) else "")
@@ -146,8 +150,24 @@ def _halvings(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     if stored is None and len(keys := paired.rows.named(*_REPEATS, "fold")) > 1:
         raise InputError(f"the keys {keys} do not say which rows share a halving; name them repeat and fold")
     sizes = _sizes(paired, flags)
-    scope = _trained_on(sizes, "the training folds of " * (len(resampling.shape) > 2) + "half the rows")
+    scope = _trained_on(sizes, _IN_HALVES if len(resampling.shape) > 2 else "half the rows")
     return Arrangement(_shaped(paired, -1, 2), f"{len(paired) // 2} halvings", scope, {}, sizes.get("n_train"))
+
+
+def _folds_in_halves(paired: Paired, flags: Flags, stored: int) -> Arrangement:
+    """SHARP's scores, before each half's folds are averaged."""
+    file, k, sizes = paired.rows, stored // 2, _sizes(paired, flags)
+    order = np.argsort(file.split_codes(), kind="stable")
+    if stored % 2 or flags.k not in ((None, k) if file.half else (k,)):
+        raise InputError(
+            f"{flags.test} needs equally many folds in both halves of a repeat, which here has {stored} rows; name "
+            "them in a column `half`, or give --k with the folds in one half if the first half's come first"
+        )
+    if file.half and (file.columns[file.half].codes[order].reshape(-1, 2, k) != [[0], [1]]).any():
+        raise InputError(f"{file.half!r} should name two halves, each with {k} folds in every repeat")
+    scores = {model: values[order].reshape(-1, 2, k).mean(axis=-1) for model, values in paired.numbers().items()}
+    basis = f"{len(paired) // stored} halvings with {k} folds in each half"
+    return Arrangement(scores, basis, _trained_on(sizes, _IN_HALVES), {}, sizes.get("n_train"))
 
 
 def _sets_of_splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
@@ -159,32 +179,36 @@ def _sets_of_splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangeme
 
 
 def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
-    file, seeds = paired.rows, paired.rows.count(*_REPEATS)
-    if seeds > 1 and not test.takes("seeds"):
+    file, runs = paired.rows, paired.rows.count(*_REPEATS)
+    counts = {model: int(has.sum()) for model, has in paired.seeds.items()}
+    most, size = max(counts.values(), default=1), len(paired) // runs
+    if most > 1 and not test.takes("seeds"):
         raise InputError(
-            f"the file has {seeds} repeats or seeds of each example, and {flags.test} takes one; "
+            f"the file has {most} repeats or seeds of each example, and {flags.test} takes one; "
             "keep one, or use --test paired_bootstrap, which resamples seeds too"
         )
     scores, options = scored(paired, flags) if file.named("truth") else (paired.numbers(), {})
-    size = len(paired) // seeds
     for name in file.named("group"):
         options["groups"] = paired.filled(f"column {name!r}", file.columns[name]).codes
-    if seeds > 1:
-        if not file.named("example") or file.count("fold", "example") * seeds != len(paired):
-            raise InputError("with several seeds, each needs a row for every example, named in a column `example`")
+    if runs > 1:
         for key in {"y_true", "groups"} & set(options):
-            options[key], *others = options[key].reshape(seeds, size)
+            options[key], *others = options[key].reshape(runs, size)
             if (options[key] != others).any():
                 raise InputError(f"{key} differs between seeds; an example needs one value")
-        scores, options["seeds"] = {model: values.reshape(seeds, size) for model, values in scores.items()}, True
+        scores = {model: values.reshape(runs, size)[paired.seeds[model]] for model, values in scores.items()}
+        scores = scores if most > 1 else {model: values[0] for model, values in scores.items()}
     basis = "".join(f"predictions of {name!r} for " for name in file.named("truth")) + f"{size:,} examples"
     n_groups = len(np.unique(options["groups"])) if "groups" in options else None
     basis += f" in {n_groups:,} groups" if n_groups else ""
-    scope, counts = "these fitted models, not about training them again on other rows", {}
-    if seeds > 1:
-        basis, scope = f"{basis} and {seeds} seeds", "models trained on this training set with any seed"
-        counts = dict.fromkeys(scores, seeds)
-    return Arrangement(scores, basis, scope, options, None, size, n_groups, counts)
+    if most == 1:
+        scope = "these fitted models, not about training them again on other rows"
+        return Arrangement(scores, basis, scope, options, None, size, n_groups)
+    each = ", ".join(f"{count} of {model!r}" for model, count in counts.items())
+    basis += f" and {most} seeds" if len({*counts.values()}) == 1 else f", with seeds: {each}"
+    scope = "models trained on this training set with any seed"
+    if fixed := [model for model, count in counts.items() if count == 1]:
+        scope += f", but about the one run of {listed(fixed)}"
+    return Arrangement(scores, basis, scope, options | {"seeds": True}, None, size, n_groups, counts)
 
 
 def _data_sets(paired: Paired, flags: Flags) -> Arrangement:
@@ -203,15 +227,16 @@ def _data_sets(paired: Paired, flags: Flags) -> Arrangement:
 
 
 _BY_STORAGE = {"splits": _splits, "halvings": _halvings, "sets": _sets_of_splits}
-_PARAMETERS = {"seed": "rng"}  # the flags that are spelt otherwise in Python
+_PARAMETERS = {"seed": "rng", "plot": "baseline"}  # flags that apply where the function has this parameter
 
 
 def file_test(name: str) -> type[Test]:
     """The test of that name, if one table can feed it."""
-    if name in DECLARED and name not in FILE_TESTS:
-        raise InputError(f"--test = {name!r} needs more than one table of scores; call calib.{name} from Python")
     if name not in FILE_TESTS:
-        raise unknown("--test", name, FILE_TESTS)
+        raise InputError(
+            f"--test = {name!r} needs more than one table of scores; add predictions to the file that `calib splits "
+            f"--test {name}` writes, or call calib.{name} from Python"
+        )
     return FILE_TESTS[name]
 
 
@@ -242,5 +267,7 @@ def accepts(test: type[Test], field: str) -> bool:
 
 def arranged(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     if test.needs == "splits":
+        if paired.rows.half and len(paired.rows.named("fold")) > 1 and test.name != "sharp":
+            raise InputError(f"the file has folds inside halves, which {test.name} does not fit; use --test sharp")
         return _BY_STORAGE[str(test.resamplings[0].stored_as)](paired, flags, test)
     return _data_sets(paired, flags) if test.needs == "data sets" else _examples(paired, flags, test)

@@ -18,7 +18,8 @@ _MOST_SPLITS = 20_000  # more labels than this are of examples, whose order says
 
 def _indices(rows: NDArray[np.intp]) -> pa.Array:
     """PyArrow's own conversion imports pandas, which would add a quarter to the command's time."""
-    return pa.Array.from_buffers(pa.int64(), len(rows), [None, pa.py_buffer(np.ascontiguousarray(rows, np.int64))])
+    buffers = np.packbits(rows >= 0, bitorder="little"), np.ascontiguousarray(rows, np.int64)
+    return pa.Array.from_buffers(pa.int64(), len(rows), [*map(pa.py_buffer, buffers)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,8 @@ class Column:
         return len(self.numbers)
 
     def take(self, rows: NDArray[np.intp]) -> "Column":
-        return Column(self.written.take(_indices(rows)), self.numbers[rows])
+        """Row -1 gives an empty cell."""
+        return Column(self.written.take(_indices(rows)), np.where(rows < 0, np.nan, self.numbers[rows]))
 
     def text(self, row: int) -> str:
         return self.written[row].cast(pa.string()).as_py() or ""
@@ -83,6 +85,10 @@ class Column:
     @cached_property
     def finite(self) -> NDArray[np.float64]:
         return self.numbers[np.isfinite(self.numbers)]
+
+    @property
+    def blanks(self) -> NDArray[np.bool_]:
+        return np.from_dlpack(self.written.is_null().cast(pa.uint8()).combine_chunks()).view(np.bool_)
 
     @property
     def is_empty(self) -> bool:

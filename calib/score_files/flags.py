@@ -17,7 +17,7 @@ class Flags:
 
     files: tuple[str, ...]
     invoked: tuple[str, ...] = ("test",)  # the command, with the options that are its own
-    test: str
+    test: str = ""  # the file then chooses
     a: str | None = None
     b: str | None = None
     model: tuple[str, ...] = ()
@@ -33,6 +33,7 @@ class Flags:
     rows_are_datasets: bool = False
     lower_is_better: bool | None = None
     level: float = 0.95
+    plot: str | None = None
     # Each of the rest applies to some tests only.
     n_train: float | None = None
     n_test: float | None = None

@@ -13,12 +13,22 @@ import numpy as np
 from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
-from calib.score_files.names import listed, named_role
+from calib.score_files.names import is_plain, is_prediction, listed, metric_in, named_role
+from calib.score_files.stamp import STAMP
 from calib.tabular.cell_values import numbers_in
 from calib.tabular.reader import read_sheet
 
 KEYS = ("dataset", "repeat", "seed", "fold", "example")  # in the order in which they sort the rows
 _WEKA = {"keydataset": "dataset", "keyrun": "repeat", "keyfold": "fold", "keyscheme": "model"}
+_WRITTEN = {
+    "repeat": "repeat",
+    "fold": "fold",
+    "row": "example",
+    "copy": "example",
+    "group": "group",
+}  # by calib splits
+_WRITTEN |= dict.fromkeys(("design", "half", "order", "role"), "design")
+_VERDICTS = {"pass": 1.0, "fail": 0.0, "correct": 1.0, "incorrect": 0.0}  # as the cells of a column of scores
 _SEARCH = re.compile(r"split(\d+)[\s_-]test[\s_-](.+)", re.IGNORECASE)
 
 
@@ -45,6 +55,16 @@ class ScoreFile:
     def count(self, *roles: str) -> int:
         return int(self.codes(*roles).max()) + 1
 
+    @property
+    def half(self) -> str | None:
+        """The key that says which half of the rows a split lies in."""
+        return next((name for name in self.named("fold") if plain_name(name) == "half"), None)
+
+    def split_codes(self) -> np.ndarray:
+        """Each row's split, from 0: by repeat, then by half, then by fold."""
+        names = [*self.named("repeat", "seed"), *sorted(self.named("fold"), key=lambda name: name != self.half)]
+        return row_codes((self.columns[name] for name in names), len(self))
+
     def tells_rows_apart(self, *more: str) -> bool:
         """Whether the model, the metric and the keys do, with these further columns."""
         names = [*self.named("model", "metric", *KEYS), *more]
@@ -64,8 +84,7 @@ def read_files(paths: tuple[str, ...]) -> ScoreFile:
     if len(files) == 1:
         return _known_layout(files[0])
     stems = [re.sub(r"(\.[A-Za-z]\w*){1,2}$", "", Path(path).name) for path in paths]
-    names = stems if len(set(stems)) == len(paths) else list(paths)
-    if len(set(names)) < len(names):
+    if len(set(paths)) < len(paths):
         raise InputError("a file is named twice; give one for each model")
     shared = [name for name in files[0].columns if all(name in file.columns for file in files)]
     # tree.csv may call its scores tree, or tree_rmse.
@@ -76,32 +95,64 @@ def read_files(paths: tuple[str, ...]) -> ScoreFile:
         }
         for stem, file in zip(stems, files, strict=True)
     ]
-    if odd := [name for table in tables for name in table if not all(name in other for other in tables)]:
-        raise InputError(f"only some of the files have {listed(dict.fromkeys(odd))}; they need the same columns")
-    columns = {name: Column.stacked([table[name] for table in tables]) for name in tables[0]}
+    names = list(dict.fromkeys(name for table in tables for name in table))
+    odd = [name for name in names if not all(name in table for table in tables)]
+    if odd and not any(metric_in(name) or is_plain(name) or is_prediction(name) for name in {*names} - {*odd}):
+        raise InputError(f"only some of the files have {listed(odd)}; they need the same columns")
+    blanks = [Column.of([""], np.full(len(file), -1)) for file in files]  # a log has a field only where it applies
+    columns = {
+        name: Column.stacked([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
+        for name in names
+    }
     joined = _known_layout(ScoreFile(columns, {}, files[0].index, sum((file.left_out for file in files), ())))
     if any(
         joined.roles.get(name, named_role(name)) == "model" and one.count > 1 for name, one in joined.columns.items()
     ):
         return joined
-    return joined.plus("(file)", Column.of(names, np.repeat(range(len(files)), [*map(len, files)])), "model")
+    models, seeds = _named_by(paths, stems)
+    source = np.repeat(range(len(files)), [*map(len, files)])
+    if any(seeds) and "seed" not in map(named_role, columns):
+        joined = joined.plus("(seed)", Column.of(seeds, source), "seed")
+    return joined.plus("(file)", Column.of(models, source), "model")
+
+
+def _named_by(paths: tuple[str, ...], stems: list[str]) -> tuple[list[str], list[str]]:
+    """Each file's model and seed, as in tree_seed3.csv. The harness's samples_TASK_DATE.jsonl go by their folders."""
+    folders = [Path(path).absolute().parent.name for path in paths]
+    if len(set(folders)) > 1 and all(stem.startswith("samples_") for stem in stems):
+        return folders, []
+    names = stems if len(set(stems)) == len(paths) else list(paths)
+    parts = [[*re.split(r"(?i)[/_.-]?seed[_=-]?(\d+)", name, maxsplit=1), "", ""] for name in names]
+    models = [part[0] + part[2] for part in parts]
+    return (models, [part[1] for part in parts]) if 1 < len(set(models)) < len(paths) else (names, [])
 
 
 def _read(path: str) -> ScoreFile:
     sheet = read_sheet(path)
     flat = [one.name for one in sheet.table.schema if not one.type.num_fields]  # a list is no score and no key
     columns = {name: Column(sheet.written[name], numbers_in(sheet.table[name])) for name in flat}
+    for name, column in columns.items():
+        is_scored = column.text(0).casefold() in _VERDICTS and (metric_in(name) or is_plain(name))
+        if is_scored and {*map(str.casefold, column.labels)} <= {*_VERDICTS, ""}:
+            flags = np.array([_VERDICTS.get(label.casefold(), np.nan) for label in column.labels])
+            columns[name] = Column(column.written, flags[column.codes])
     return ScoreFile(columns, {}, sheet.index, sheet.left_out)
 
 
 def _known_layout(file: ScoreFile) -> ScoreFile:
     plain = {plain_name(name): name for name in file.columns}
+    if "row" in plain and any(
+        STAMP.fullmatch(file.columns[name].text(0)) for name in plain.values() if plain_name(name) == "design"
+    ):
+        return replace(file, roles={plain[name]: role for name, role in _WRITTEN.items() if name in plain})
     if "keyscheme" in plain:
         return _weka(file, plain)
     if sum(bool(_SEARCH.fullmatch(name)) for name in file.columns) > 1:
         return _search(file, plain)
     if {"id", "id2"} <= set(plain):  # tidymodels
         return replace(file, roles={plain["id"]: "repeat"})
+    if "id" in plain and re.fullmatch(r"Fold\d+", file.columns[plain["id"]].text(0)):
+        return replace(file, roles={plain["id"]: "fold"})
     if column := file.columns.get(plain.get("resample", "")):  # caret's Fold1.Rep2 holds two keys
         repeats = [re.sub(r"^Fold\d+\.(?=Rep\d+$)", "", label) for label in column.labels]
         if 2 * len(set(repeats) & set(column.labels)) < len(repeats):

@@ -22,7 +22,7 @@ _ROLE_NAMES = {
     "truth": "ytrue ytest truth truelabel trueclass actualclass groundtruth",
     "label": "label target actual gold true y",  # true values, if the rows are examples
     "class": "class labels targets outcome observed obs",
-    "group": "group groups groupid cluster patient patientid subject subjectid",
+    "group": "group groups groupid cluster clusterid patient patientid subject subjectid",
 }
 _ROLE_OF = {name: role for role, names in _ROLE_NAMES.items() for name in names.split()}
 _LOWER = re.compile(
@@ -32,7 +32,8 @@ _LOWER = re.compile(
     r"|false(positive|negative)rate|(fit|run|training)?time)"
 )
 _HIGHER = re.compile(
-    r"(balanced|top\d)?acc(uracy)?|(percent|number|is)?correct|right|hit|exactmatch|(macro|micro|weighted)?(f1|fmeasure"
+    r"(balanced|top\d)?acc(uracy)?|(percent|number|is)?correct|right|hit|exactmatch|em|pass(ed|(at)?\d+)?|success|(re)?solved|accnorm"
+    r"|(macro|micro|weighted)?(f1|fmeasure"
     r"|(average)?precision|recall)(macro|micro|weighted)?|sensitivity|specificity|(roc|pr)?auc(roc)?|areaunder(roc|prc)"
     r"|auroc|auprc|r2|rsq(uared)?|explainedvariance|kappa(statistic)?|mcc|matthewscorr(coef|elation)|bleu|rouge[12l]?"
     r"|(map|ndcg|mrr)\d*|m?iou|loglik(elihood)?"
@@ -62,6 +63,19 @@ def _parts(name: str) -> list[str]:
 def is_plain(name: str) -> bool:
     """Whether it names scores, as score and test_value do, without saying of which metric."""
     return not _parts(name)
+
+
+def is_prediction(name: str) -> bool:
+    last = plain_name(name).rpartition(".")[2]
+    return bool(re.fullmatch(r"y?(pred(iction|icted)?(label|class)?|prob(a|ability)?)|yhat|yscore", last))
+
+
+def is_id(name: str, of_items: bool = False) -> bool:
+    """Whether it names a row or a thing, as id, rowIndex and image_id do; or else a benchmark's item."""
+    if of_items:
+        return bool(re.fullmatch(r"(.*\.)?((doc|question|query|prompt|q)id|question|prompt)", plain_name(name)))
+    ending = re.search(r"(?i:[\W_](id|idx|index)|^(q|u|uu)id|^idx)$|[a-z](I[dD]|Index)$", name)
+    return bool(ending) or named_role(name) in ("key", "example")
 
 
 def is_spread(name: str) -> bool:

@@ -1,6 +1,6 @@
 """From columns with roles to the chosen models' scores, paired by their keys."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +23,7 @@ class Paired:
     rows: ScoreFile  # the other columns, in the same order
     metric: str | None  # the name of the scores, if the file gives one
     baseline: str | None
+    seeds: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # which of the file's each model has
 
     def __len__(self) -> int:
         return len(next(iter(self.scores.values())))
@@ -37,24 +38,20 @@ class Paired:
 
     def filled(self, what: str, column: Column, with_numbers: bool = False) -> Column:
         """The column, if it has no gaps."""
-        gaps = ~np.isfinite(column.numbers) if with_numbers else np.zeros(1, bool)
-        if column.written.null_count and not with_numbers:
-            gaps = column.codes == column.labels.index("")
+        gaps = ~np.isfinite(column.numbers) if with_numbers else column.blanks
         if gaps.any():
             row = int(gaps.argmax())
             fault = "missing" if column.text(row) in MISSING else f"{column.text(row)!r}, not a finite number,"
-            raise InputError(
-                f"{what} is {fault} at {_place(self.rows, row)}; mend it, or drop that row for every model"
-            )
+            raise InputError(f"{what} is {fault} at {place(self.rows, row)}; mend it, or drop that row for every model")
         return column
 
 
-def _place(file: ScoreFile, row: int) -> str:
-    return ", ".join(f"{key} = {file.columns[key].text(row)}" for key in file.named(*KEYS)) or f"row {row + 1}"
+def place(file: ScoreFile, row: int, roles: tuple[str, ...] = KEYS) -> str:
+    return ", ".join(f"{key} = {file.columns[key].text(row)}" for key in file.named(*roles)) or f"row {row + 1}"
 
 
-def pair(file: ScoreFile, flags: Flags, unit: str) -> Paired:
-    """Line up the scores of the models that the flags ask for."""
+def pair(file: ScoreFile, flags: Flags, unit: str, has_seeds: bool) -> Paired:
+    """Line up the scores of the models that the flags ask for. With `has_seeds`, a model may lack whole seeds."""
     if not file.named("score"):
         raise InputError(f"none of {listed(file.columns)} holds scores; mark them with --column NAME=score")
     if flags.dataset is not None or (unit != "data set" and file.named("dataset")):
@@ -70,22 +67,20 @@ def pair(file: ScoreFile, flags: Flags, unit: str) -> Paired:
     scores = file.named("score")[0]
     labels, codes = _names(file, "model")
     models, baseline = _chosen_models({name: file.aliases.get(name, ()) for name in labels}, flags)
-    rows = _rows_by_key(file, {model: np.flatnonzero(codes == labels.index(model)) for model in models}, flags)
+    own = {model: np.flatnonzero(codes == labels.index(model)) for model in models}
+    firsts, rows = _rows_by_key(file, own, flags, file.codes("repeat", "seed") * has_seeds)
     for name in file.named("truth", "group", "n_train", "n_test"):
         column = file.columns[name]
-        for model, own in rows.items():
-            first = rows[models[0]]
-            if ((column.codes[own] != column.codes[first]) & (column.numbers[own] != column.numbers[first])).any():
+        for model, its in rows.items():
+            differs = (column.codes[its] != column.codes[firsts]) & (column.numbers[its] != column.numbers[firsts])
+            if (differs := differs & (its >= 0)).any():
                 raise InputError(
-                    f"column {name!r} differs between {models[0]!r} and {model!r}; they need the same rows"
+                    f"column {name!r} differs between {models[0]!r} and {model!r} at "
+                    f"{place(file, its[differs.argmax()])}; they need the same rows"
                 )
-    paired = {model: file.columns[scores].take(own) for model, own in rows.items()}
-    return Paired(
-        paired,
-        file.take(rows[models[0]]),
-        metric or (None if is_plain(scores) and not flags.metric else scores),
-        baseline,
-    )
+    paired = {model: file.columns[scores].take(its) for model, its in rows.items()}
+    is_unnamed = is_plain(scores) and not flags.metric
+    return Paired(paired, file.take(firsts), metric or (None if is_unnamed else scores), baseline)
 
 
 def _names(file: ScoreFile, role: str) -> tuple[list[str], NDArray[Any]]:
@@ -135,8 +130,10 @@ def _melted(file: ScoreFile, unit: str) -> ScoreFile:
     )
 
 
-def _rows_by_key(file: ScoreFile, rows: dict[str, NDArray[np.intp]], flags: Flags) -> dict[str, NDArray[np.intp]]:
-    """Each model's rows, in the order that the first model's keys have."""
+def _rows_by_key(
+    file: ScoreFile, rows: dict[str, NDArray[np.intp]], flags: Flags, seeds: NDArray[np.intp]
+) -> tuple[NDArray[np.intp], dict[str, NDArray[np.intp]]]:
+    """The first row with each key, and each model's rows in that order: -1 in a seed that it lacks."""
     codes = file.codes(*KEYS)
     if not file.named(*KEYS):
         if not flags.in_order:
@@ -144,21 +141,23 @@ def _rows_by_key(file: ScoreFile, rows: dict[str, NDArray[np.intp]], flags: Flag
             raise Question(Doubt(reason + " if every model has its rows in the same order", one_of("in_order", [True])))
         for own in rows.values():
             codes[own] = np.arange(len(own))
-    first, everyone = next(iter(rows.values())), np.concatenate(list(rows.values()))
+    everyone, in_order = np.concatenate(list(rows.values())), {}
+    firsts = everyone[np.sort(np.unique(codes[everyone], return_index=True)[1])]
     for model, own in rows.items():
         refuse_doubled(file, codes, own, f" for {model!r}")
-        if len(lacking := everyone[~np.isin(codes[everyone], codes[own])]):
+        np.put(by_key := np.full(codes.max() + 1, -1), codes[own], own)
+        in_order[model] = by_key[codes[firsts]]
+        if len(lacking := firsts[(in_order[model] < 0) & np.isin(seeds[firsts], seeds[own])]):
             raise InputError(
-                f"the score of {model!r} is missing at {_place(file, lacking[0])}; each needs the same keys"
+                f"the score of {model!r} is missing at {place(file, lacking[0])}; each needs the same keys"
             )
-    places = np.argsort(np.argsort(codes[first]))
-    return {model: own[np.argsort(codes[own])][places] for model, own in rows.items()}
+    return firsts, in_order
 
 
 def refuse_doubled(file: ScoreFile, codes: NDArray[np.intp], rows: NDArray[np.intp], whose: str = "") -> None:
     if len(doubled := rows[np.bincount(codes[rows])[codes[rows]] > 1]):
         raise InputError(
-            f"the key {_place(file, doubled[0])} is doubled{whose}; remove the copy, or give --column NAME=ROLE for "
+            f"the key {place(file, doubled[0])} is doubled{whose}; remove the copy, or give --column NAME=ROLE for "
             "the column that tells the rows apart, or NAME=group for one that joins related examples"
         )
 
@@ -169,9 +168,30 @@ def in_key_order(paired: Paired, unit: str) -> Paired:
     if not file.named(*KEYS) or (unit == "example" and not file.named("example")):
         return paired
     for key in file.named(*KEYS):
-        paired.filled(f"the key {key!r}", file.columns[key])
+        if not (unit == "example" and file.roles[key] == "seed"):  # a model without randomness has none
+            paired.filled(f"the key {key!r}", file.columns[key])
     codes, cycle = file.codes(*KEYS), file.count(*KEYS)
     if file.count("fold") == cycle > 1 and len(codes) % cycle == 0 and (codes == as_written % cycle).all():
         return paired  # the folds count from the start again in each repeat
     refuse_doubled(file, codes, as_written)
     return paired if (codes == as_written).all() else paired.take(np.argsort(codes))
+
+
+def with_own_seeds(paired: Paired) -> Paired:
+    """Note which seeds each model has. Its first stands in for those that it lacks, so that no cell stays empty."""
+    file, seeds = paired.rows, paired.rows.count("repeat", "seed")
+    if seeds == 1:
+        return paired
+    if not file.named("example"):
+        raise InputError("with several seeds, each needs a row for every example, named in a column `example`")
+    examples, runs = file.codes("fold", "example"), file.codes("repeat", "seed")
+    if len(rare := np.flatnonzero(np.bincount(examples)[examples] < seeds)):
+        raise InputError(
+            f"not every seed has the example at {place(file, rare[0])}; if these are random splits, give --n-train"
+        )
+    has, scores = {}, {}
+    for model, column in paired.scores.items():
+        has[model] = (np.bincount(runs, ~column.blanks) > 0) | column.is_empty
+        rows = np.arange(len(paired)).reshape(seeds, -1)
+        scores[model] = column.take(np.where(has[model][:, None], rows, rows[has[model].argmax()]).ravel())
+    return replace(paired, scores=scores, seeds=has)

@@ -16,14 +16,14 @@ from calib.significance.right_or_wrong import refuse_other_codes
 from calib.tabular.cell_values import refuse_respelt
 
 
+def valid_metrics(flags: Flags) -> list[str]:
+    return [name for name, metric in METRICS.items() if not flags.test or TESTS[flags.test]().can_read(metric)]
+
+
 def prediction_metric(flags: Flags) -> Metric:
-    test = TESTS[flags.test]()
-    valid = [name for name, metric in METRICS.items() if test.can_read(metric)]
-    name = flags.metric or ("accuracy" if test.needs == "right or wrong" else None)
-    if name is None:
-        raise InputError(f"the file holds predictions; give --metric with one of: {', '.join(valid)}")
+    name, valid = str(flags.metric), valid_metrics(flags)
     if name not in valid:
-        raise unknown(f"for {flags.test}, --metric", name, valid)
+        raise unknown(f"for {flags.test}, " * bool(flags.test) + "--metric", name, valid)
     if flags.lower_is_better not in (None, METRICS[name].lower_is_better):
         raise InputError(f"--metric = {name!r} has its own direction; leave out the flag that gives one")
     return METRICS[name]
@@ -50,36 +50,61 @@ def _classes(columns: list[Column]) -> list[NDArray[Any]]:
     ]
 
 
-def scored(paired: Paired, flags: Flags) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-    """Each model's predictions with the options that score them; or its losses, for a test that takes only those."""
+def are_probabilities(column: Column, truth: Column) -> bool:
+    """Of the positive class among two."""
+    return truth.count == 2 and column.is_fractional and column.is_within(0, 1) and not truth.is_fractional
+
+
+def read_predictions(paired: Paired, flags: Flags) -> tuple[dict[str, NDArray[Any]], NDArray[Any], Any]:
+    """Each model's predictions, the true values, and the positive class if there is one."""
     metric, name = prediction_metric(flags), paired.rows.named("truth")[0]
     truth = paired.filled(f"column {name!r}", paired.rows.columns[name], with_numbers=not metric.for_classes)
     if not metric.for_classes:
-        y, predictions = truth.numbers, paired.numbers()
-    elif metric.needs_probabilities:
-        (y,), predictions = _classes([truth]), paired.numbers()
-    else:
-        y, *classes = _classes(
-            [truth, *(paired.filled(f"the prediction of {model!r}", one) for model, one in paired.scores.items())]
-        )
-        predictions = dict(zip(paired.scores, classes, strict=True))
+        if flags.pos_label is not None:
+            raise InputError(f"--pos-label does not apply to {metric.name}, which has no classes")
+        return paired.numbers(), truth.numbers, None
+    soft = [
+        model for model, one in paired.scores.items() if metric.needs_probabilities or are_probabilities(one, truth)
+    ]
+    columns = {
+        model: paired.filled(f"the prediction of {model!r}", one, with_numbers=model in soft)
+        for model, one in paired.scores.items()
+    }
+    y, *classes = _classes([truth, *(one for model, one in columns.items() if model not in soft)])
+    predictions: dict[str, Any] = {
+        model: one.numbers if model in soft else classes.pop(0) for model, one in columns.items()
+    }
+    positive = _positive(truth, y, flags) if metric.binary_only or soft else None
+    if positive is None and flags.pos_label is not None:
+        raise InputError(f"--pos-label does not apply to {metric.name}, which treats all classes alike")
+    if not metric.needs_probabilities:
+        for model in soft:  # the likelier class
+            predictions[model] = np.where(predictions[model] > 0.5, positive, y[y != positive][0])
         for model, values in predictions.items():
             refuse_other_codes(values, y, repr(model))
-    positive = None
-    if metric.binary_only or metric.needs_probabilities:
-        labels = dict(zip(truth.labels, y[np.unique(truth.codes, return_index=True)[1]].tolist(), strict=True))
-        if flags.pos_label is not None:
-            labels |= {str(label): label for label in labels.values() if str(label).casefold() not in labels}
-            positive = labels[find_name(flags.pos_label, list(labels), "--pos-label")]
-        elif len(labels) <= 2 and not ({*labels.values()} <= {0, 1} or {*labels.values()} <= {-1, 1}):
-            raise InputError(f"{metric.name} needs the positive class; give --pos-label with one of: {[*labels]}")
-    elif flags.pos_label is not None:
-        raise InputError(f"--pos-label does not apply to {metric.name}, which treats all classes alike")
+    return predictions, y, positive if metric.binary_only or metric.needs_probabilities else None
+
+
+def _positive(truth: Column, y: NDArray[Any], flags: Flags) -> Any:
+    labels = dict(zip(truth.labels, y[np.unique(truth.codes, return_index=True)[1]].tolist(), strict=True))
+    if flags.pos_label is not None:
+        labels |= {str(label): label for label in labels.values() if str(label).casefold() not in labels}
+        return labels[find_name(flags.pos_label, list(labels), "--pos-label")]
+    if len(labels) <= 2 and not ({*labels.values()} <= {0, 1} or {*labels.values()} <= {-1, 1}):
+        raise InputError(f"{flags.metric} needs the positive class here; give --pos-label with one of: {[*labels]}")
+    return 1
+
+
+def scored(paired: Paired, flags: Flags) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+    """Each model's predictions with the options that score them; or its losses, for a test that takes only those."""
+    metric, (predictions, y, positive) = prediction_metric(flags), read_predictions(paired, flags)
     if TESTS[flags.test].needs == "right or wrong":
         return predictions, {"y_true": y}
-    if TESTS[flags.test].needs == "predictions":
+    if TESTS[flags.test].takes("pos_label"):
         return predictions, {"y_true": y, "metric": metric.name, "pos_label": positive}
     from calib.significance.bootstrap.predictions import row_losses
 
+    if not metric.is_mean:
+        raise InputError(f"for {metric.name}, {flags.test} needs to know the folds; add a column `fold`")
     losses = row_losses(predictions, y, metric, positive)
     return dict(zip(predictions, losses, strict=True)), {"lower_is_better": metric.lower_is_better}

@@ -1,24 +1,40 @@
 """One reading of a score file, checked against the test; or a question, with the command for each likely reading."""
 
 import re
+from dataclasses import replace
 from itertools import islice, product
+from typing import TYPE_CHECKING, NamedTuple
 
 from calib._base.errors import InputError
+from calib.procedures.builtin import DECLARED
 from calib.procedures.declaration import Test
-from calib.score_files.arrangements import FILE_TESTS, unit_of
+from calib.score_files.arrangements import FILE_TESTS, file_test, unit_of
+from calib.score_files.choosing import fitting_test, has_test_rows, likely_unit
 from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
 from calib.score_files.layouts import ScoreFile
+from calib.score_files.logs import settle_log
 from calib.score_files.names import listed, named_role
-from calib.score_files.pairing import Paired, in_key_order, pair
+from calib.score_files.pairing import Paired, in_key_order, pair, with_own_seeds
 from calib.score_files.roles import Reading, find_keys
 from calib.score_files.score_roles import find_scores
+from calib.score_files.split_lines import Lines, without_training
 from calib.score_files.summary_rows import without_summaries
 
+if TYPE_CHECKING:
+    from calib.score_files.split_designs import Splitting
 
-def read_or_ask(file: ScoreFile, flags: Flags, test: type[Test]) -> tuple[dict[str, str], Paired]:
-    """Each column's role, and the scores. A question lists only commands that were tried, if any of those works."""
+
+class Read(NamedTuple):
+    roles: dict[str, str]
+    paired: Paired
+    flags: Flags  # with the test and the metric that the file chose
+    splitting: "Splitting | None"  # of a file with a line for each test row of each split
+
+
+def read_or_ask(file: ScoreFile, flags: Flags) -> Read:
+    """A question lists only commands that were tried, if any of those works."""
     try:
-        return _read(file, flags, test)
+        return _read(file, flags)
     except Question as raised:
         question = raised
     budget = iter(range(min(100, 2_000_000 // len(file))))
@@ -26,7 +42,7 @@ def read_or_ask(file: ScoreFile, flags: Flags, test: type[Test]) -> tuple[dict[s
     def first_working(readings: list[Flags]) -> Flags | None:
         for reading, _ in zip(readings, budget, strict=False):
             try:
-                _read(file, reading, test)
+                _read(file, reading)
                 return reading
             except InputError as error:
                 if isinstance(error, Question) and (working := first_working(_answered(reading, error)[:2])):
@@ -44,36 +60,67 @@ def _answered(flags: Flags, question: Question) -> list[Flags]:
     return [flags.answered(sum((answer for _, answer in choice), ())) for choice in likeliest]
 
 
-def _read(file: ScoreFile, flags: Flags, test: type[Test]) -> tuple[dict[str, str], Paired]:
+def _read(file: ScoreFile, flags: Flags) -> Read:
+    test, training = DECLARED.get(flags.test), None
     counts = [column.numbers for column in file.columns.values() if column.is_numeric and not column.is_fractional]
-    if test.needs == "right or wrong" and len(file) <= 4 and any(numbers.max() > 4 for numbers in counts):
+    if test and test.needs == "right or wrong" and len(file) <= 4 and any(numbers.max() > 4 for numbers in counts):
         raise InputError(f"this looks like a table of counts; {flags.test} needs a row for each example, with 1 or 0")
-    reading = Reading(file, flags, unit_of(test))
+    if has_splits := has_test_rows(file, flags, test):
+        (file, training), unit = without_training(file, flags), "example"
+    else:
+        unit = unit_of(file_test(flags.test)) if test else likely_unit(file, flags)
+    reading = _with_roles(file, flags, unit)
+    file, flags, has_seeds = reading.file, reading.flags, unit == "example" and not has_splits
+    _check_roles(file, flags, None if has_splits else test)
+    paired = in_key_order(without_summaries(pair(file, flags, unit, has_seeds), flags), unit)
+    splitting = None
+    if has_splits:
+        from calib.score_files.split_designs import find_splitting  # late, since it loads Numba
+
+        splitting = find_splitting(Lines.of(paired, flags.k), training, flags)
+        flags = replace(flags, test=flags.test or splitting.default_test())
+    else:
+        flags = replace(flags, test=flags.test or fitting_test(paired, flags, unit))
+        _check_rows(paired, flags, DECLARED[flags.test])
+        paired = with_own_seeds(paired) if has_seeds else paired
+    _check_scores(paired, flags, reading)
+    return Read({name: file.roles[name] for name in file.columns if not name.startswith("(")}, paired, flags, splitting)
+
+
+def _with_roles(file: ScoreFile, flags: Flags, unit: str) -> Reading:
+    reading = Reading(file, flags, unit)
+    if unit == "example":
+        settle_log(reading)
     find_keys(reading)
     find_scores(reading)
     if reading.doubts:
         raise Question(*reading.doubts)
-    file = reading.file
-    _check_roles(file, flags, test)
-    paired = in_key_order(without_summaries(pair(file, flags, unit_of(test)), flags), unit_of(test))
-    _check_rows(paired, flags, test)
-    sure = set(file.named("score")) <= set(reading.declared)
+    return reading
+
+
+def _check_scores(paired: Paired, flags: Flags, reading: Reading) -> None:
+    takes_one = DECLARED[flags.test].takes("null")
+    if len(paired.scores) == 1 and not (takes_one and flags.a is not None):
+        alone = ", or with --a alone gives an interval for one score" * takes_one
+        raise InputError(f"the only model is {listed(paired.scores)}; {flags.test} compares two" + alone)
+    if not paired.rows.named("truth"):
+        paired.numbers()
+    names = reading.file.named("score")
     shares = [model for model, one in paired.scores.items() if one.is_within(0, 1) and one.is_fractional]
     percents = [model for model, one in paired.scores.items() if one.is_within(1, 100) and one.size > 10]
-    if shares and percents and not sure and flags.metric != "auc":
+    if shares and percents and not set(names) <= set(reading.declared) and flags.metric != "auc":
         reason = (
             f"{listed(percents)} may be in percent, and {listed(shares)} not; write them alike, unless both are meant"
         )
-        raise Question(Doubt(reason, as_role(file.named("score"), "score")))
-    return {name: file.roles[name] for name in file.columns if not name.startswith("(")}, paired
+        raise Question(Doubt(reason, as_role(names, "score")))
 
 
-def _check_roles(file: ScoreFile, flags: Flags, test: type[Test]) -> None:
+def _check_roles(file: ScoreFile, flags: Flags, test: type[Test] | None) -> None:
     """Refuse a role or a flag that the test cannot honour."""
     for role in ("truth", "group"):
         if len(file.named(role)) > 1:
             raise InputError(f"{listed(file.named(role))} are each given as the {role}; keep one")
-    if file.named("group") and not test.takes("groups"):
+    if test and file.named("group") and not test.takes("groups"):
         takers = ", ".join(name for name, other in FILE_TESTS.items() if other.takes("groups"))
         raise InputError(
             f"{flags.test} cannot count the groups in {listed(file.named('group'))}; use one of: {takers}; or, if the "
@@ -110,8 +157,3 @@ def _check_rows(paired: Paired, flags: Flags, test: type[Test]) -> None:
     if unit == "data set" and not file.named("dataset", "repeat", "seed", "fold") and not flags.rows_are_datasets:
         reason = "no column names the data sets; if the rows are folds of one data set, use --test corrected_kfold_t"
         raise Question(Doubt(reason, one_of("rows_are_datasets", [True])))
-    if len(paired.scores) == 1 and not (test.takes("null") and flags.a is not None):
-        alone = ", or with --a alone gives an interval for one score" * (test.takes("null"))
-        raise InputError(f"the only model is {listed(paired.scores)}; {flags.test} compares two" + alone)
-    if not file.named("truth"):
-        paired.numbers()

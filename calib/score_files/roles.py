@@ -13,7 +13,7 @@ from calib.score_files.names import is_spread, listed, metric_in, named_role
 
 ROLES = ("model", *KEYS, "group", "metric", "score", "truth", "ignore", "n_train", "n_test")
 KEYS_FOR = {"split": ("dataset", "repeat", "fold"), "example": ("example", "group"), "data set": ("dataset",)}
-_FEWEST = 5  # rows that count up, or groups, to rule out chance
+FEWEST = 5  # rows that count up, or groups, to rule out chance
 
 
 def declared_roles(names: list[str], flags: Flags) -> dict[str, str]:
@@ -26,24 +26,32 @@ def declared_roles(names: list[str], flags: Flags) -> dict[str, str]:
         given.append(("--column", name, role))
     roles: dict[str, str] = {}
     for key, wanted, role in given:
-        name = find_name(str(wanted), names, key)
+        nested = [name for name in names if name.endswith(f".{wanted}") and wanted not in names]
+        name = nested[0] if len(nested) == 1 else find_name(str(wanted), names, key)
         if roles.get(name, "key") not in ("key", role):
             raise InputError(f"{name!r} is given two roles, {roles[name]} and {role}; keep one")
         roles[name] = role
     return roles
 
 
+def roles_by_name(file: ScoreFile, flags: Flags) -> ScoreFile:
+    """A first look, which settles nothing: the roles that flags, a layout or a name give."""
+    named = {name: role for name in file.columns if (role := named_role(name))}
+    likely = {name: role for name, role in named.items() if role == "truth" or not file.columns[name].is_fractional}
+    return replace(file, roles=likely | file.roles | declared_roles(list(file.columns), flags))
+
+
 class Reading:
     """The roles so far, and the doubts. `unit` is what the test takes a row for: "split", "example" or "data set"."""
 
     def __init__(self, file: ScoreFile, flags: Flags, unit: str) -> None:
-        self.flags, self.unit, self.columns = flags, unit, file.columns
+        self.flags, self.unit, self.columns = flags, unit, dict(file.columns)
         self.declared = declared_roles(list(file.columns), flags)
         # --key says less than a known name does.
         self.roles = file.roles | {
             name: role for name, role in self.declared.items() if role != "key" or named_role(name) not in KEYS
         }
-        self.file = replace(file, roles=self.roles)
+        self.file = replace(file, columns=self.columns, roles=self.roles)
         self.doubts: list[Doubt] = []
 
     @property
@@ -109,7 +117,7 @@ def _by_name(reading: Reading) -> None:
             roles[name] = role
         elif like_scores and name not in reading.file.index:
             reading.ask_role(name, "could hold scores, despite its name", "score")
-        elif role == "group" and per_example and (column.count < _FEWEST or reading.file.named("group")):
+        elif role == "group" and per_example and (column.count < FEWEST or reading.file.named("group")):
             reading.ask_role(name, "could be groups of related examples, or only a remark", "ignore", "group")
         else:
             roles[name] = "key" if role == "group" and not per_example else role
@@ -131,7 +139,8 @@ def _by_company(reading: Reading) -> None:
         roles |= {name: "example" for name in named("dataset") if "set" not in name.lower()}  # a benchmark's tasks
     for name in named("seed"):
         pairs = reading.per_model(name)
-        if pairs < file.count("model") * file.columns[name].count:
+        is_of_runs = reading.unit == "example" and file.count("fold") == 1 and FEWEST * pairs <= len(file)
+        if pairs < file.count("model") * file.columns[name].count and not is_of_runs:
             reading.doubt([name], "differs between the models, so it cannot pair rows", as_role([name], "ignore"))
         elif file.named("fold") and pairs == len(file):
             roles[name] = "ignore"  # each fold has its own
@@ -145,7 +154,7 @@ def _labels_rows(reading: Reading, name: str) -> bool:
     if not column.is_numeric:
         return reading.unit != "example" and not column.is_garbled  # an example's text may be a prediction
     in_order = reading.is_long or bool((np.diff(column.numbers[file.codes("metric") == 0]) == 1).all())
-    return column.count >= _FEWEST and column.counts_up() and in_order
+    return column.count >= FEWEST and column.counts_up() and in_order
 
 
 def _settle_key(reading: Reading, name: str) -> None:

@@ -1,6 +1,7 @@
 """Among the columns that are no keys: the scores or predictions, the true values, and what is of no use."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,12 @@ from calib._base.errors import InputError
 from calib._base.metrics import METRICS
 from calib._base.spelling import find_name
 from calib.score_files.columns import Column
-from calib.score_files.flags import Doubt, as_role, one_of
+from calib.score_files.flags import Doubt, Question, as_role, one_of
 from calib.score_files.layouts import KEYS, split_headings
-from calib.score_files.names import find_model, is_plain, is_spread, listed, metric_in, words
-from calib.score_files.predictions import prediction_metric
-from calib.score_files.roles import Reading
+from calib.score_files.names import find_model, is_plain, is_prediction, is_spread, listed, metric_in, words
+from calib.score_files.predictions import are_probabilities, prediction_metric, valid_metrics
+from calib.score_files.roles import FEWEST, Reading
+from calib.score_files.stamp import STAMP, Stamp
 
 
 def find_scores(reading: Reading) -> None:
@@ -21,10 +23,14 @@ def find_scores(reading: Reading) -> None:
     if reading.unit == "example":
         _find_truth(reading, is_named)
     truth = next((reading.columns[name] for name in file.named("truth")), None)
+    if truth and reading.unit == "example" and reading.flags.metric is None:
+        reading.flags = replace(reading.flags, metric=_default_metric(reading, truth))
     metric = prediction_metric(reading.flags) if truth and reading.unit == "example" else None
     classes = truth if metric and metric.for_classes and not metric.needs_probabilities else None
     for name in reading.free():
-        if not (truth and reading.columns[name].shares_values(truth) and (classes or not truth.is_numeric)):
+        column = reading.columns[name]
+        is_predicted = truth and column.shares_values(truth) and (classes or not truth.is_numeric)
+        if not (is_predicted or (classes and are_probabilities(column, classes))):
             _set_aside(reading, name, classes)
     if reading.flags.metric is not None and not (is_named or reading.doubts or file.named("truth")):
         raise InputError(
@@ -42,6 +48,26 @@ def find_scores(reading: Reading) -> None:
         reading.roles |= dict.fromkeys(free, "ignore" if file.named("score") else "score")
 
 
+def _default_metric(reading: Reading, truth: Column) -> str:
+    """Accuracy for classes and the mean squared error for a quantity, as in `compare`. Else the user must say."""
+    for name in reading.file.named("design"):
+        if STAMP.fullmatch(text := reading.columns[name].text(0)) and (metric := Stamp.of(text).metric):
+            return metric
+    given = [reading.columns[name] for name in reading.file.named("score") or reading.free()]
+    is_fractional = any(column.is_fractional for column in given)
+    if truth.count <= 2 and is_fractional:
+        fitting = ["auc", "log_loss", "brier", "accuracy"]
+    elif is_fractional or truth.is_fractional:
+        fitting = ["mse"] if truth.is_numeric else ["accuracy"]
+    else:
+        fitting = ["accuracy"] if not truth.is_numeric or truth.count <= FEWEST else ["accuracy", "mse"]
+    valid = valid_metrics(reading.flags)
+    if len(fitting := [name for name in fitting if name in valid] or valid[1:2]) > 1:
+        reason = f"the file holds predictions; give --metric with one of: {', '.join(valid)}"
+        raise Question(*reading.doubts, Doubt(reason, one_of("metric", fitting)))
+    return fitting[0]
+
+
 def _by_metric(reading: Reading) -> bool:
     """Set aside the other metrics' columns. It returns whether `--metric` names any."""
     file, metric = reading.file, None if reading.file.named("metric") else reading.flags.metric
@@ -57,9 +83,7 @@ def _by_metric(reading: Reading) -> bool:
         chosen = [name for name in names if words(metric) <= words(name)]
         chosen = [name for name in chosen if words(name) == words(metric)] or chosen
     elif is_keyed and file.named("metric", "truth") and not file.named("score"):
-        chosen = [
-            name for name in reading.free() if is_plain(name) or re.fullmatch(r"(?i)(y?[._]?)pred(iction)?", name)
-        ]
+        chosen = [name for name in reading.free() if is_plain(name) or is_prediction(name)]
     spare = [name for name in names if chosen and name not in chosen and name not in reading.declared]
     # Whole numbers may yet be a key, or the truth.
     is_settled = is_keyed and (reading.unit != "example" or file.named("truth") or any(map(metric_in, chosen)))

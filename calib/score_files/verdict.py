@@ -8,10 +8,9 @@ import numpy as np
 
 from calib.comparing.friedman import FriedmanResult
 from calib.procedures.builtin import DECLARED, display_name
+from calib.reporting.verdicts import caution, judgement, pair_sentence, score_sentence
 from calib.score_files.apply import Outcome
 from calib.score_files.names import listed
-from calib.significance.bayesian import BayesianResult
-from calib.significance.multiple import PairResult
 from calib.significance.result import TestResult
 
 _NO_DIRECTION = "it is not known which way is better: give --lower-is-better or --higher-is-better"
@@ -19,7 +18,7 @@ _NO_DIRECTION = "it is not known which way is better: give --lower-is-better or 
 
 def as_json(outcome: Outcome) -> str:
     """One JSON object. An infinite statistic or end of an interval is null."""
-    flags, results = outcome.flags, outcome.results
+    flags, results, design = outcome.flags, outcome.results, outcome.design
     record: dict[str, Any] = {"test": flags.test}
     if isinstance(results, FriedmanResult):
         record |= {
@@ -44,7 +43,11 @@ def as_json(outcome: Outcome) -> str:
         "metric": outcome.metric,
         "lower_is_better": outcome.lower_is_better,
         "level": flags.level,
-        "n_train": outcome.design.n_train,
+        "n_train": design.n_train,
+        "n": design.n,
+        "n_groups": design.n_groups,
+        "seeds": design.seeds or None,
+        "design": design.design and {"resampling": design.design.resampling.name} | design.design.resampling.keys(),
         "verdict": as_text(outcome),
     }
     return json.dumps(_plain(record), indent=2, allow_nan=False)
@@ -52,7 +55,7 @@ def as_json(outcome: Outcome) -> str:
 
 def _numbers(result: TestResult, level: float) -> dict[str, Any]:
     keys = ["statistic", "pvalue", "df", "estimate", "mean_difference", "degenerate", "alternative", "null"]
-    if isinstance(result, BayesianResult):
+    if hasattr(result, "rope"):
         keys += ["rope", "prob_a_better", "prob_equivalent", "prob_b_better"]
     return {key: getattr(result, key) for key in keys} | result.confidence_interval(level)._asdict()
 
@@ -84,9 +87,13 @@ def as_text(outcome: Outcome) -> str:
     if isinstance(results, FriedmanResult):
         lines = _friedman(results, outcome)
     elif isinstance(results, TestResult):
-        lines = [_one_model(results, outcome)]
+        lines = [score_sentence(next(iter(outcome.design.scores)), results, flags.level)]
     else:
-        lines = [_pair(pair, outcome, several) for pair in results]
+        wording = _above(outcome), DECLARED[flags.test].estimates_by_first_split
+        lines = [
+            pair_sentence(pair.a, pair.b, pair.result, flags.level, pair.adjusted_pvalue if several else None, *wording)
+            for pair in results
+        ]
     name = display_name(flags.test)
     scores = f"{outcome.metric!r}" if outcome.metric else "the scores"
     direction = {True: "lower is better", False: "higher is better", None: _NO_DIRECTION}[outcome.lower_is_better]
@@ -94,76 +101,20 @@ def as_text(outcome: Outcome) -> str:
     lines.append(f"This speaks about {outcome.design.scope}.")
     if several:
         lines.append(f"The p-values are adjusted by {flags.correction.title()}'s method; the intervals are not.")
-    if corrected := DECLARED[flags.test].use_instead:
-        lines.append(f"It ignores that training sets overlap, so p is too small: use {corrected}.")
-    return "\n".join(lines)
+    return "\n".join(filter(None, [*lines, caution(flags.test)]))
 
 
-def _number(value: float) -> str:
-    """Four significant digits. An end that was moved to just beyond zero says so."""
-    if 0 < abs(value) <= np.finfo(np.float64).tiny:
-        return "just above 0" if value > 0 else "just below 0"
-    return f"{value + 0.0:.4g}"
+def save_ranks(outcome: Outcome, path: str) -> None:
+    import matplotlib
 
-
-def _interval(result: TestResult, level: float, sign: int = 1) -> str:
-    low, high = sorted(sign * end for end in result.confidence_interval(level))
-    if not result.has_interval and low == high and not result.degenerate:
-        return "no interval: the halvings disagree too much to accept any value"
-    if isfinite(low) == isfinite(high):
-        span = f"{_number(low)} to {_number(high)}" if isfinite(low) else "unbounded"
-    else:
-        span = f"{_number(low)} or more" if isfinite(low) else f"{_number(high)} or less"
-    return f"{100 * level:g}% interval {span}"
-
-
-def _judgement(pvalue: float, level: float, adjusted: bool = False) -> str:
-    alpha = round(1 - level, 12)
-    return f"{'adjusted ' * adjusted}p = {pvalue:.3g}, {'not ' * bool(pvalue > alpha)}significant at {alpha:g}"
-
-
-def _hypothesis(result: TestResult, subject: str) -> str:
-    relation = {"two-sided": "differs from", "greater": "is above", "less": "is below"}[result.alternative]
-    return f"for the claim that {subject} {relation} {_number(result.null)}, "
+    assert isinstance(outcome.results, FriedmanResult)
+    first = "the highest score" if outcome.lower_is_better is None else "the best"
+    with matplotlib.rc_context({"pdf.fonttype": 42}):  # many journals refuse the default
+        outcome.results.plot(level=outcome.flags.level, first=first).savefig(path, dpi=200)
 
 
 def _above(outcome: Outcome) -> str:
     return "is higher than" if outcome.lower_is_better is None else "leads"
-
-
-def _no_spread(result: TestResult) -> str:
-    return " The result is degenerate: with no spread to measure the error by, only the signs count." * bool(
-        result.degenerate
-    )
-
-
-def _one_model(result: TestResult, outcome: Outcome) -> str:
-    level, model = outcome.flags.level, next(iter(outcome.design.scores))
-    claim = "" if outcome.flags.null is None else f"; {_hypothesis(result, 'this')}{_judgement(result.pvalue, level)}"
-    return f"{model!r} scores {_number(result.estimate)} ({_interval(result, level)}){claim}.{_no_spread(result)}"
-
-
-def _pair(pair: PairResult, outcome: Outcome, several: bool) -> str:
-    result, level = pair.result, outcome.flags.level
-    is_first_split = DECLARED[outcome.flags.test].estimates_by_first_split
-    lead = result.mean_difference if is_first_split else result.estimate
-    if abs(lead) <= getattr(result, "rounding", 0.0):
-        sign, standing = 1, f"{pair.a!r} and {pair.b!r} are level"
-    else:
-        sign, leader, other = (1, pair.a, pair.b) if lead > 0 else (-1, pair.b, pair.a)
-        standing = f"{leader!r} {_above(outcome)} {other!r} by {_number(abs(lead))}"
-    interval = _interval(result, level, sign)
-    if is_first_split:
-        interval = f"the test uses the first split's {_number(sign * result.estimate)}, with {interval}"
-    plain = result.alternative == "two-sided" and result.null == 0
-    claim = "" if plain else _hypothesis(result, f"the advantage of {pair.a!r}")
-    sentence = f"{standing} ({interval}); {claim}{_judgement(pair.adjusted_pvalue, level, several)}."
-    if isinstance(result, BayesianResult):
-        sentence += (
-            f" The probability is {result.prob_a_better:.3f} that {pair.a!r} is better, {result.prob_b_better:.3f} "
-            f"that {pair.b!r} is, and {result.prob_equivalent:.3f} that they are within {result.rope:g}."
-        )
-    return sentence + _no_spread(result)
 
 
 def _friedman(result: FriedmanResult, outcome: Outcome) -> list[str]:
@@ -174,10 +125,10 @@ def _friedman(result: FriedmanResult, outcome: Outcome) -> list[str]:
     lines = [
         f"Mean ranks, {'highest scores' if outcome.lower_is_better is None else 'best'} first: {ranks}.",
         f"That the models differ: chi-squared = {result.statistic:.4g} on {result.df} degrees of freedom; "
-        f"{_judgement(result.pvalue, level)}.",
+        f"{judgement(result.pvalue, level)}.",
     ]
     for pair in result.comparisons:
         leader, other = (pair.a, pair.b) if pair.estimate >= 0 else (pair.b, pair.a)
-        judgement = _judgement(pair.adjusted_pvalue, level, adjusted=True)
-        lines.append(f"{leader!r} {_above(outcome)} {other!r} by {abs(pair.estimate):.3f} ranks; {judgement}.")
+        verdict = judgement(pair.adjusted_pvalue, level, adjusted=True)
+        lines.append(f"{leader!r} {_above(outcome)} {other!r} by {abs(pair.estimate):.3f} ranks; {verdict}.")
     return [*lines, f"The pairs' p-values are adjusted by {outcome.flags.correction.title()}'s method."]

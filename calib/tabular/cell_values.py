@@ -146,7 +146,7 @@ def with_types(table: pa.Table, semicolons: bool) -> pa.Table:
             fitting = settled if len(settled) == 1 else {_lone_mark(name, columns[name], semicolons)}
         if fitting:
             plain[name] = _as_numbers(_plain_digits(columns[name]), *fitting)
-        elif _all_match(columns[name], f"(?i)^(true|false)$|{_MISSING}"):
+        elif _all_match(columns[name], f"(?i:^(true|false)$)|{_MISSING}"):
             plain[name] = _plain_digits(columns[name]).cast(pa.bool_())
     return pa.Table.from_arrays(list((columns | plain).values()), names=table.column_names)
 

@@ -324,7 +324,7 @@ REFUSALS = [
     (WIDE, "wilcoxon", "2 or more data sets"),
     (WIDE, "paired_bootstrap", "a row per split"),
     ({"y_true": A, "a": A, "b": B}, "kfold_t", "a row per example"),
-    ({"y_true": A, "a": A, "b": B}, "paired_bootstrap", "give --metric"),
+    ({"y_true": [0, 1, 1, 0, 1], "a": A, "b": B}, "paired_bootstrap", "give --metric"),
     ({"y_true": A, "a": A, "b": B}, "holdout_z --metric rmse", "use one of"),
     ({"y_true": list("xyxy"), "a": list("xyxx"), "b": list("xxxy")}, "permutation --metric f1", "give --pos-label"),
     (
