@@ -1,109 +1,150 @@
-"""Checks of `calib advise --data`.
+"""Checks of `calib advise`.
 
-python benchmarks/advice.py population   whether a simulation on one table predicts the table's population
-python benchmarks/advice.py plain-splits the truth of the pair that it predicts worst, without drawing rows twice
-python benchmarks/advice.py precision    the winner's standard error on 1,000 rows of 20 features, in the default time
+python benchmarks/advice.py tables    the advice on tables, against every design on the tables' population
+python benchmarks/advice.py atlas     the atlas's choice, against the best safe design on each stored problem
 """
 
-import time
+import json
+from collections import Counter
 from typing import Any
 
 import numpy as np
 import typer
 
 import calib
+from calib._base.metrics import METRICS
 from calib._base.seeds import Trials
+from calib.advice.atlas import Atlas
+from calib.advice.options import Options
+from calib.advice.pilot import piloted
+from calib.advice.simulation import run_pilot
+from calib.advice.table import TableProblem
+from calib.benchmarking.league import LEEWAY, League, design_label
+from calib.benchmarking.problem import SuiteProblem
+from calib.benchmarking.records import STRICTER, records_of, rows_at, stored_rivals
+from calib.benchmarking.suites import problems_of
 from calib.reporting import format_rate, markdown_table
+from calib.storage.summary_view import Row
 
-ROWS, TABLES = 300, 20
-TEST = {"name": "corrected_t", "k": 15, "test_fraction": [0.1, 0.2]}
-NEAREST = {"learner": "knn", "n_neighbors": 1}
-GAUSSIANS, LETTER = {"source": "gaussians", "variance": 0.5}, {"source": "letter", "replace": False}
-PAIRS = {
-    "gaussians: tree, least squares": (GAUSSIANS, "tree", "least_squares"),
-    "gaussians: 1-NN, least squares": (GAUSSIANS, NEAREST, "least_squares"),
-    "Letter: 1-NN, tree": (LETTER, NEAREST, "tree"),
-    "Letter: 1-NN, least squares": (LETTER, NEAREST, "least_squares"),
-}
-ALLOWED = {"type1": 0.02, "truth": 0.015, "rho": 0.03, "detectable_shift": 0.25}  # the last is relative
-LARGEST_ERROR = 0.005
+ALPHA, BUDGET, LEAST_SHARE = 0.05, 50, 0.8
+KINDS = [{"simulated", "classes"}, {"groups"}, {"table"}, {"response"}]
+QUICK_LEARNERS, MOST_ROWS = {"constant", "least_squares", "lasso", "naive_bayes", "knn", "tree"}, 400
 
 app = typer.Typer(add_completion=False, help=__doc__)
 
 
-def draw_tables(source: dict[str, Any], rows: int, count: int) -> list[dict[str, np.ndarray]]:
-    problem = calib.Study(source | {"n": rows, "a": "constant"}, TEST).problems[0]
-    data = problem.source.draw(Trials(0, 0, count, "tables"), rows).data
-    return [
-        {f"x{place}": column for place, column in enumerate(X.T)} | {"y": y}
-        for X, y in zip(data.X, data.y, strict=True)
+def confirming() -> League:
+    """The advice rests on the suite `wide`, so these problems are new to it."""
+    return League.of(stored_rivals("confirmation", ALPHA), problems_of("confirmation"))
+
+
+def populations() -> list[SuiteProblem]:
+    """Of each kind, the first problem that is quick to fit and whose advantage is neither hopeless nor plain."""
+    findable = confirming().findable
+    quick = [
+        one for one in problems_of("confirmation") if one.learners <= QUICK_LEARNERS and one.keys["n"] <= MOST_ROWS
     ]
+    return [next(one for one in quick if one.name in findable and kind <= set(one.kinds)) for kind in KINDS]
+
+
+def draw_tables(population: SuiteProblem, count: int) -> list[tuple[dict[str, np.ndarray], dict[str, Any]]]:
+    """Each table, and the keys that say what its columns are."""
+    problem = calib.Study(population.keys, {"name": "t_5x2cv"}).problems[0]
+    sample, tables = problem.source.draw(Trials(0, 0, count, "tables"), problem.n), []
+    for number, (X, y) in enumerate(zip(sample.data.X, sample.data.y, strict=True)):
+        features = {f"x{place}": column for place, column in enumerate(X.T)}
+        groups = {} if sample.groups is None else {"group": sample.groups[number]}
+        keys = {"label": "y", "groups": "group" if groups else None, "keep": [*features], "seed": number}
+        tables.append((features | groups | {"y": y}, keys | {"metric": population.metric.name}))
+    return tables
+
+
+def label_of(row: Row) -> str:
+    return design_label(row["test"], json.loads(row["keys"]))
+
+
+def rate_of(row: Row, counts: str) -> float:
+    return float(row[counts][0] / row["trials"])
+
+
+def shown(row: Row, counts: str) -> str:
+    return format_rate(*calib.rate(row[counts][0], row["trials"])[:2])
+
+
+def best_safe(rows: list[Row]) -> Row | None:
+    safe = [row for row in rows if rate_of(row, "false_alarms") <= LEEWAY * ALPHA]
+    return max(safe, key=lambda row: rate_of(row, "detections"), default=None)
+
+
+def shift_from_pilot(table: Any, keys: dict[str, Any], learners: dict[str, Any], advice: calib.Advice) -> float | None:
+    """What the advice would say if there were time for only one 5-fold cross-validation."""
+    unused = {"n": None, "ignore": [], "difference": None, "time_limit": 1.0, "workers": 1}
+    request, atlas = Options.from_keys(keys | unused | {"budget": BUDGET, "alpha": ALPHA}), Atlas.read(ALPHA)
+    problem = TableProblem.read(table, learners, METRICS[keys["metric"]], request).problem
+    (folds,) = (
+        one for one in atlas.survey(problem.n, problem.metric) if one.label == "corrected_kfold_t, k=5, repeats=1"
+    )
+    found = piloted(advice.recommended, run_pilot(problem, folds, request)[0], atlas, request)
+    return found.detectable_shift if found else None
+
+
+def quartiles(ratios: list[float]) -> str:
+    return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.quantile(ratios, [0.25, 0.5, 0.75]))
 
 
 @app.command()
-def population(trials: int = 400, population_trials: int = 4000, workers: int | None = None) -> None:
-    lines = []
-    for name, (source, a, b) in PAIRS.items():
-        pair = {"n": ROWS, "a": a, "b": b}
-        whole = calib.run({"problem": source | pair, "test": TEST}, trials=population_trials, workers=workers)
-        table = {"source": "table", "label": "y", "kind": "classification"} | pair
-        samples = [
-            calib.run({"problem": table | {"path": columns}, "test": TEST}, None, trials, seed, workers).rows()
-            for seed, columns in enumerate(draw_tables(source, ROWS, TABLES))
-        ]
-        for target, *rows in zip(whole.rows(), *samples, strict=True):
-            for column, allowed in ALLOWED.items():
-                values = np.array([row[column] for row in rows])
-                is_relative = column == "detectable_shift"
-                gap = (values.mean() - target[column]) / (target[column] if is_relative else 1)
-                lines.append(
-                    {
-                        "pair": name,
-                        "test fraction": target["test_fraction"],
-                        "quantity": column,
-                        "population": format_rate(target[column], target.get(f"{column}_se"), 3),
-                        "mean of tables": format_rate(values.mean(), values.std(ddof=1) / TABLES**0.5, 3),
-                        "sd of tables": f"{values.std(ddof=1):.3f}",
-                        "gap": f"{gap:.0%}" if is_relative else f"{gap:z.3f}",
-                        "within": "yes" if abs(gap) <= allowed else "NO",
-                    }
-                )
-    print(markdown_table(lines))
-    raise typer.Exit(any(line["within"] == "NO" for line in lines))
-
-
-@app.command()
-def plain_splits(workers: int | None = None) -> None:
-    source, a, b = PAIRS["Letter: 1-NN, least squares"]
-    table = {"source": "table", "label": "y", "kind": "classification", "replace": False, "n": ROWS, "a": a, "b": b}
-    truths = [
-        calib.run({"problem": table | {"path": columns}, "test": TEST}, None, 100, seed, workers).summary["truth"]
-        for seed, columns in enumerate(draw_tables(source, ROWS, TABLES))
-    ]
-    for fraction, values in zip(TEST["test_fraction"], np.transpose(truths), strict=True):
-        print(f"test fraction {fraction}: {format_rate(values.mean(), values.std(ddof=1) / TABLES**0.5, 3)}")
-
-
-@app.command()
-def precision() -> None:
-    (table,) = draw_tables({"source": "gaussians", "n_features": 20, "mean": 0.3}, 1000, 1)
-    lines = []
-    for a, b in ("logistic", "least_squares"), (NEAREST, "least_squares"):
-        started = time.monotonic()
-        advice = calib.advise(table, "y", a, b)
-        best = advice.recommended
-        lines.append(
+def tables(count: int = 20, trials: int = 2000, time_limit: float = 60, workers: int | None = None) -> None:
+    choices, shifts = [], []
+    for population in populations():
+        learners = {role: population.keys[role] for role in "ab"}
+        designs = calib.advise(n=population.keys["n"], budget=BUDGET, metric=population.metric.name).candidates
+        study = {"problem": population.keys, "test": [{"name": one.test, **one.keys} for one in designs]}
+        result = calib.run(study, trials=trials, seed=1, workers=workers)
+        rows = {label_of(row): row for row in rows_at(records_of([result]), ALPHA)}
+        best = best_safe([*rows.values()])
+        assert best is not None
+        advised, powers, ratios, pilots = Counter[str](), [], [], []
+        for table, keys in draw_tables(population, count):
+            advice = calib.advise(table, **keys, **learners, budget=BUDGET, time_limit=time_limit, workers=workers)
+            one, row = advice.recommended, rows[advice.recommended.label]
+            level = one.calibrated_alpha if advice.basis == "table" and one.verdict == "fails" else None
+            step = min(place for place, share in enumerate(STRICTER) if share * ALPHA <= 1.001 * (level or ALPHA))
+            advised[one.label + " at a stricter threshold" * bool(step)] += 1
+            powers.append(row["detections"][step] / row["trials"])
+            ratios += [one.detectable_shift / row["detectable_shift"]] if one.detectable_shift else []
+            pilots += (
+                [shift / row["detectable_shift"]] if (shift := shift_from_pilot(table, keys, learners, advice)) else []
+            )
+        name, usual = population.name.partition(": ")[2], rows[designs[0].label]
+        choices.append(
             {
-                "pair": f"{advice.a}, {advice.b}",
-                "winner": best.label,
-                "fresh trials": best.trials,
-                "Type I error": format_rate(best.type1, best.type1_se, 4),
-                "seconds": round(time.monotonic() - started),
-                "within": "yes" if advice.basis == "table" and best.type1_se <= LARGEST_ERROR else "NO",
+                "population": name,
+                "advice": "; ".join(f"{label} ({times})" for label, times in advised.most_common()),
+                "Type I": shown(usual, "false_alarms"),
+                "power": shown(usual, "detections"),
+                "best safe design": label_of(best),
+                "its power": shown(best, "detections"),
+                "least share": round(min(powers) / rate_of(best, "detections"), 2),
             }
         )
-    print(markdown_table(lines))
-    raise typer.Exit(any(line["within"] == "NO" for line in lines))
+        shifts.append({"population": name, "simulated": quartiles(ratios), "from a pilot of 5 fits": quartiles(pilots)})
+    print(markdown_table(choices), "", "The difference that it detects, over the population's:", sep="\n")
+    print(markdown_table(shifts))
+    raise typer.Exit(any(line["least share"] < LEAST_SHARE for line in choices))
+
+
+@app.command()
+def atlas() -> None:
+    league, designs = confirming(), calib.advise(n=200, budget=BUDGET).candidates
+    shares, winners = [], Counter[str]()
+    for problem in league.findable:
+        rows = {label_of(row): row for row in league.rows if row["problem"] == problem}
+        if best := best_safe([rows[one.label] for one in designs if one.label in rows]):
+            shares.append(rate_of(rows[designs[0].label], "detections") / rate_of(best, "detections"))
+            winners[best["test"]] += shares[-1] < LEAST_SHARE
+    enough = calib.rate(sum(share >= LEAST_SHARE for share in shares), len(shares))
+    print(f"{designs[0].label} on {len(shares)} problems: a median share of {np.median(shares):.2f}")
+    print(f"At least {LEAST_SHARE} on {format_rate(enough.value, enough.se)}; elsewhere the best is {dict(+winners)}")
 
 
 if __name__ == "__main__":

@@ -13,6 +13,13 @@ class InputError(ValueError):
     __module__ = "calib"
 
 
+class GroupQuestion(InputError):
+    """A column looks like one of groups, and only the user can say whether it is."""
+
+    column: str
+    why: str
+
+
 class UserCodeError(RuntimeError):
     """A user's own source, estimator or test raised. The original exception is the cause.
 

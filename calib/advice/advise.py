@@ -1,19 +1,20 @@
 """`calib.advise`: which test, k and split ratio to use."""
 
-import json
+import inspect
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from calib._base.errors import InputError
+from calib._base.errors import InputError, unknown
+from calib._base.metrics import METRICS, Metric
 from calib._base.types import LearnerLike, TableLike
 from calib.advice.answer import Advice
-from calib.advice.atlas import read_atlas, survey
+from calib.advice.atlas import Atlas
+from calib.advice.call import compare_call, learner_keys, spelt
 from calib.advice.candidate import SLIGHT_POWER, Candidate
 from calib.advice.options import Options
-from calib.benchmarking.league import League
 
-_DEFAULT_LEARNERS = "tree", "least_squares"  # both take classes and numbers alike
+_DEFAULT_LEARNERS = {"a": "tree", "b": "least_squares"}  # both take classes and numbers alike
 _CLOSING_SECONDS = 2.0  # for the last figures, the drawing and the exit
 
 
@@ -27,6 +28,7 @@ def advise(
     budget: int = 50,
     alpha: float = 0.05,
     metric: str | None = None,
+    groups: str | None = None,
     ignore: Sequence[str] = (),
     keep: Sequence[str] = (),
     difference: float | None = None,
@@ -39,11 +41,12 @@ def advise(
     Parameters
     ----------
     data : path, table, DataFrame or dict of columns
-        Your rows, which must be independent of each other.
+        Your rows, as they are: empty cells and text need no coding.
     label : str
         The column to predict.
     a, b : str, dict or estimator
-        The learners, as in a study or like ``"knn(n_neighbors=1)"``. By default a tree and least squares.
+        The learners, as `calib.compare` takes them or like ``"knn(n_neighbors=1)"``. By default a tree and least
+        squares.
     n : int
         The number of rows, in place of `data`.
     budget : int
@@ -52,15 +55,26 @@ def advise(
         0.01, 0.05 or 0.1.
     metric : str, optional
         By default "error" for classes and "mse" otherwise.
+    groups : str, optional
+        The column that says which rows belong together, such as a patient's visits.
     ignore, keep : list of str
-        Columns to leave out; columns that are features, though they look like an identifier or the label.
+        Columns to leave out; columns that are features, though they look like an identifier, groups or the label.
     difference : float, optional
-        Also give the power for a real advantage of this size, in the metric's units.
+        Also give the power for a difference of this size, in the metric's units.
     time_limit : float
-        Seconds. It decides how many trials are run, so the figures can differ between calls, within their errors.
+        Seconds. If it cuts the simulation short, the figures can differ between calls, within their errors.
     seed : int
     workers : int, optional
         Processes; by default all cores.
+
+    Returns
+    -------
+    Advice
+
+    Raises
+    ------
+    InputError
+        If a column looks like one of groups, and is in none of `groups`, `ignore` and `keep`.
 
     Examples
     --------
@@ -69,118 +83,110 @@ def advise(
     (True, True)
     """
     started = time.monotonic()
-    given: dict[str, Any] = {
-        "n": n,
-        "label": label,
-        "metric": metric,
-        "budget": budget,
-        "alpha": alpha,
-        "difference": difference,
-    }
-    given |= {"time_limit": time_limit, "seed": seed, "workers": workers}
-    given |= {
-        key: [names] if isinstance(names, str) else [*names]
-        for key, names in (("ignore", ignore or ()), ("keep", keep or ()))
-    }
+    given: dict[str, Any] = {"n": n, "label": label, "groups": groups, "metric": metric, "difference": difference}
+    given |= {"budget": budget, "alpha": alpha, "time_limit": time_limit, "seed": seed, "workers": workers}
+    for key, names in ("ignore", ignore), ("keep", keep):
+        given[key] = [names] if isinstance(names, str) else [*(() if names is None else names)]
     request = Options.from_keys(given)
     if (data is None) == (n is None):
         raise InputError("give either n, for advice from the atlas, or data and label, to simulate on your table")
-    atlas = read_atlas(request.alpha)
+    if metric is not None and metric not in METRICS:
+        raise unknown("metric", metric, METRICS)
+    learners = {"a": learner_keys(a, "a"), "b": learner_keys(b, "b")}
+    caller = inspect.stack(0)[1].frame
+    variables = {**caller.f_globals, **caller.f_locals}
     if request.n is None:
-        return _from_table(data, a, b, request, atlas, started)
-    for key in ("label", "difference", "ignore", "keep"):
+        return _from_table(data, learners, variables, request, started)
+
+    for key in ("label", "groups", "difference", "ignore", "keep"):
         if given[key] not in (None, []):
             raise InputError(f"{key} = {given[key]!r} needs a table; give data in place of n, or leave it out")
-    unused = a is not None or b is not None or metric is not None
-    notes = ["The learners and the metric played no part; give your table to simulate them."] * unused
-    surveyed = survey(atlas, request.n)
-    return _advice("atlas", request.affordable(surveyed), surveyed, request.n, request, atlas, notes)
+    atlas, measure = Atlas.read(request.alpha), METRICS.get(metric or "")
+    designs = atlas.survey(request.n, measure)
+    candidates = _affordable(designs, request.budget)
+    arguments = [*(spelt(learner, role, variables) for role, learner in learners.items()), "X", "y"]
+    scoring = {"metric": metric} if metric else {}
+    call = compare_call(arguments, {"test": candidates[0].test, **candidates[0].keys} | scoring)
+    notes = ["The learners played no part; give your table to simulate them."] * (a is not None or b is not None)
+    return _advice(candidates, designs, request, measure, notes, basis="atlas", n=request.n, call=call)
 
 
-def _from_table(data: Any, a: Any, b: Any, request: Options, atlas: League, started: float) -> Advice:
-    from calib.advice.race import Race
-    from calib.advice.table import learner_keys, table_study
+def _from_table(
+    data: Any, learners: dict[str, Any], variables: Mapping[str, Any], request: Options, started: float
+) -> Advice:
+    from calib.advice.choice import weigh
+    from calib.advice.table import TableProblem
+    from calib.comparing.naming import short_name
 
     if request.label is None:
         raise InputError("label is missing; name the column to predict")
-    if (a is None) != (b is None):
-        raise InputError(f"{'a' if a is None else 'b'} is missing; name both learners, such as tree and logistic")
-    notes = ["No learners were named, so these two stand in for yours."] * (a is None)
-    a, b = _DEFAULT_LEARNERS if a is None else (learner_keys(a, "a"), learner_keys(b, "b"))
-    table = table_study(data, a, b, request, atlas)
-    race = Race(table, request)
+    missing, notes = [role for role, learner in learners.items() if learner is None], list[str]()
+    if len(missing) == 1:
+        raise InputError(f"{missing[0]} is missing; name both learners, such as tree and logistic")
+    if missing:
+        learners, notes = _DEFAULT_LEARNERS, ["No learners were named, so these two stand in for yours."]
+    atlas = Atlas.read(request.alpha)
+    table = TableProblem.read(data, learners, METRICS.get(request.metric or ""), request)
+    problem, coded = table.problem, table.table.source.coded
+    surveyed = atlas.survey(problem.n, problem.metric)
+    first = table.first_runnable(_affordable(surveyed, request.budget))
+    rivals = table.on_same_splits(first, [one for one in surveyed if one.merit > 0])
+    unlimited = table.first_runnable(surveyed)
+
     # A machine that was slow to get here will be slow to close.
     closing = min(_CLOSING_SECONDS + 2 * (time.monotonic() - started), request.time_limit / 3)
-    race.run(started + request.time_limit - closing)
-    standings, problem = race.standings(), table.problem
-    if not standings:
-        notes = [
-            f"The time limit of {request.time_limit:g} s allowed too few trials on your table. Give a longer one. "
-            "After an installation, the first runs also spend time on compiling."
-        ]
-    else:
-        notes += race.notes
-        if request.difference and race.difference and standings[0].real_power is None:
-            notes.append(f"The time limit was too short for this design's power at {request.difference:g}.")
-    options = {"metric": problem.metric.name}
-    if problem.metric.name == "f1":
-        options["pos_label"] = table.coded.classes[1]
+    found = weigh(problem, [first, *rivals], atlas, request, started + request.time_limit - closing)
+    best = found.candidates[0]
+    arguments = [spelt(value, argument, variables) for argument, value in (learners | {"data": data}).items()]
+    keys = request.columns | {"test": best.test, **best.keys} | table.scoring
     return _advice(
-        "table" if standings else "atlas",
-        standings or request.affordable(table.shortlist),
-        table.surveyed,
-        problem.n,
+        found.candidates,
+        surveyed[surveyed.index(unlimited) :],
         request,
-        atlas,
-        [*notes, *table.coded.notes],
-        [_spelt(a, "a"), _spelt(b, "b")],
-        options,
-        a=problem.label("a"),
-        b=problem.label("b"),
-        metric=problem.metric.name,
-        difference=race.difference if any(one.real_power is not None for one in standings) else None,
+        problem.metric,
+        [*notes, *found.notes],
+        basis=found.basis,
+        n=problem.n,
+        n_groups=None if coded.groups is None else int(coded.groups.max()) + 1,
+        call=compare_call([*arguments, repr(request.label)], keys),
+        **{role: short_name(learner) for role, learner in problem.learners.items()},
+        difference=None if best.real_power is None else request.difference,
+        seconds=found.seconds,
     )
 
 
-def _spelt(learner: Any, role: str) -> str:
-    """A learner in the printed call: as it was given if that is plain data, or else the name of its variable."""
-    try:
-        return repr(json.loads(json.dumps(learner))) if json.loads(json.dumps(learner)) == learner else role
-    except TypeError:
-        return role
+def _affordable(designs: list[Candidate], budget: int) -> list[Candidate]:
+    if budget < (least := min(one.fits for one in designs)):
+        raise InputError(f"budget = {budget}: with this metric, a test takes {least} fits or more")
+    return [one for one in designs if one.fits <= budget]
 
 
 def _advice(
-    basis: Any,
     candidates: list[Candidate],
-    surveyed: list[Candidate],
-    n: int,
+    designs: list[Candidate],
     request: Options,
-    atlas: League,
+    metric: Metric | None,
     notes: list[str],
-    learners: list[str] | None = None,
-    options: dict[str, Any] | None = None,
     **fields: Any,
 ) -> Advice:
-    best = candidates[0]
-    family = sorted((one for one in surveyed if one.family == best.family), key=lambda one: one.fits)
-    top = max(one.atlas_adjusted_power for one in family)
-    keys = {"test": best.test, **best.keys, **(options or {}), "rng": 0}
-    arguments = [*(learners or "ab"), "X", "y", *(f"{key}={value!r}" for key, value in keys.items())]
-    sizes, most_fits = [row["n"] for row in atlas.rows], max(one.fits for one in surveyed)
-    if not min(sizes) <= n <= max(sizes):
-        notes = [*notes, f"The atlas's problems have {min(sizes):,} to {max(sizes):,} rows; yours lies outside that."]
-    if request.budget > most_fits:
-        notes = [*notes, f"Designs of more than {most_fits} fits were not weighed."]
+    """`designs` have the atlas's figures and order, and start with the best that could run at any budget."""
+    best, atlas = candidates[0], Atlas.read(request.alpha)
+    family = sorted((one for one in designs if one.family == best.family), key=lambda one: one.fits)
+    top = max(one.atlas_power for one in family)
+    (fewest, most), failures = atlas.sizes, atlas.failures(best, metric)
+    if not fewest <= fields["n"] <= most:
+        notes = [*notes, f"The atlas's problems have {fewest:,} to {most:,} rows; yours lies outside that."]
     return Advice(
-        basis=basis,
         candidates=candidates,
-        n=n,
         budget=request.budget,
         alpha=request.alpha,
-        enough=next(one for one in family if one.atlas_adjusted_power >= top - SLIGHT_POWER),
+        metric=metric.name if metric else None,
+        usual_type1=atlas.usual_type1(best),
+        metric_fail_share=failures and failures.value,
+        metric_fail_share_se=failures and (failures.se or (failures.high - failures.low) / 4),
+        enough=next(one for one in family if one.atlas_power >= top - SLIGHT_POWER),
         most=family[-1],
-        call=f"calib.compare({', '.join(arguments)})",
+        beyond_budget=designs[0] if designs[0].fits > request.budget else None,
         notes=notes,
         **fields,
     )

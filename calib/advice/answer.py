@@ -12,24 +12,34 @@ if TYPE_CHECKING:
 
 
 class Advice(Findings):
-    """What `calib.advise` found. Printing it gives the short answer.
+    """What `calib.advise` found. Printing it gives the answer in five lines, the call and the notes.
 
     Attributes
     ----------
     basis : str
-        "table" if the figures were simulated on your table, and "atlas" if they come from the atlas alone.
+        "table" if the figures were simulated on your table; "pilot" if the learners were too slow for that, and were
+        compared on it once; "atlas" if all come from the atlas.
+    recommended : Candidate
     candidates : list of Candidate
         The designs that were weighed, the recommended one first.
-    n, budget, alpha
-        The rows, the fits of each learner and the level that it is for.
+    n, n_groups, budget, alpha
+        The rows, their groups if there are any, the fits of each learner and the level that it is for.
     a, b, metric : str or None
-        The learners and the metric that were simulated.
+        The learners that were fitted, and the metric.
     difference : float or None
         The advantage behind each `real_power`.
+    seconds : float or None
+        What the recommended design takes on your table, on one core.
+    usual_type1 : float
+        Its median Type I error over the atlas's problems.
+    metric_fail_share, metric_fail_share_se : float or None
+        The share of the atlas's problems with your metric on which it fails, if there are 15 or more.
     enough : Candidate
         The recommended kind of design with the fewest fits that, in the atlas, more splits hardly improve on.
     most : Candidate
         The same kind with the most fits in the atlas.
+    beyond_budget : Candidate or None
+        The atlas's best design, if it takes more fits than the budget.
     call : str
         The `calib.compare` call that runs the recommended design.
     notes : list of str
@@ -50,7 +60,7 @@ class Advice(Findings):
         return json.dumps(self.to_dict(), allow_nan=False)
 
     def plot(self) -> "Figure":
-        """Type I error, and what can be detected, against the number of fits."""
+        """Safety, and what can be found, against the number of fits."""
         from calib.advice.figure import draw
 
         return draw(self)

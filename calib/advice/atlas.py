@@ -1,83 +1,120 @@
 """What the benchmark's suite `wide` says about each design. Reading it needs no Numba."""
 
 import math
-from itertools import zip_longest
-from statistics import fmean, median
+from dataclasses import dataclass
+from functools import cache
+from statistics import median, quantiles
+from typing import NamedTuple, Self
 
-from calib.advice.candidate import DESIGN_KEYS, MANY_FAILURES, Candidate, best_of_each_family, verdict_of
+from calib._base.metrics import METRICS, Metric
+from calib._base.rates import Rate, rate
+from calib.advice.candidate import DESIGN_KEYS, Candidate, verdict_of
 from calib.benchmarking.league import League, Standing, mean_and_error, type1_of
 from calib.benchmarking.records import stored_rivals
 from calib.benchmarking.suites import MOST_FITS, problems_of
 from calib.procedures.builtin import TESTS
 from calib.storage.summary_view import Row
 
-NEAR = 4  # problems within this factor of the user's rows speak about power
-_FAMILIES_OF_EACH_KIND = 4
+_TWINS = {"accuracy": "error"}
+_FEWEST_PROBLEMS = 15  # with one metric, to quote their share of failures
 
 
-def read_atlas(alpha: float) -> League:
-    rows = [row for row in stored_rivals("wide", alpha) if row["fits"] <= MOST_FITS]
-    return League.of([row for row in rows if not TESTS[row["test"]].use_instead], problems_of("wide"))
+class PerWidth(NamedTuple):
+    """Medians over the problems, in widths of a pilot's interval."""
+
+    shift: float  # what a design detects
+    spread: float  # of that between problems, relative to it
+    sd: float  # of the pilot's estimate
 
 
-def survey(atlas: League, n: int) -> list[Candidate]:
-    """Each design, as it would serve for `n` rows."""
-    return [_candidate(one, atlas, n) for one in atlas.standings()]
+@dataclass(frozen=True)
+class Atlas:
+    league: League
+    standings: list[Standing]
+    rows: dict[str, list[Row]]  # by a design's label
+
+    @classmethod
+    @cache
+    def read(cls, alpha: float) -> Self:
+        rows = [row for row in stored_rivals("wide", alpha) if row["fits"] <= MOST_FITS]
+        league = League.of([row for row in rows if not TESTS[row["test"]].use_instead], problems_of("wide"))
+        standings = league.standings()
+        return cls(league, standings, {one.label: league.rows_of(one) for one in standings})
+
+    @property
+    def sizes(self) -> tuple[int, int]:
+        sizes = [row["n"] for row in self.league.yardstick.values()]
+        return min(sizes), max(sizes)
+
+    def survey(self, n: int, metric: Metric | None) -> list[Candidate]:
+        """Each design that can read the metric, as it would serve for `n` rows; the best first."""
+        metric = metric or METRICS["error"]
+        alike = _with(metric, [*self.league.yardstick.values()])
+        shifts = [_shift(row) * math.sqrt(row["n"] / n) for row in alike]
+        usual = median(shifts) if metric.for_classes else None  # a response has units of its own
+        stratify = metric.for_classes and not metric.is_mean
+        able = (one for one in self.standings if TESTS[one.test].from_keys({}).can_read(metric))
+        return sorted((self._candidate(one, n, usual, stratify) for one in able), key=lambda one: -one.merit)
+
+    def failures(self, design: Candidate, metric: Metric | None) -> Rate | None:
+        """On the problems with this metric, if there are enough."""
+        rows = _with(metric, self.rows[design.label]) if metric else []
+        return rate(sum(map(self.league.fails, rows)), len(rows)) if len(rows) >= _FEWEST_PROBLEMS else None
+
+    def usual_type1(self, design: Candidate) -> float:
+        return median(type1_of(row).value for row in self.rows[design.label])
+
+    def per_width(self, design: Candidate, pilot: Candidate) -> PerWidth | None:
+        """None for a pilot whose test has no interval."""
+        shifts = {row["problem"]: row["detectable_shift"] for row in self.rows[design.label]}
+        rows = [row for row in self.rows[pilot.label] if row["width"] and shifts.get(row["problem"])]
+        if not rows:
+            return None
+        low, middle, high = quantiles(shifts[row["problem"]] / row["width"] for row in rows)
+        spread = (high - low) / 1.35 / middle  # a normal's quartiles are 1.35 deviations apart
+        return PerWidth(middle, spread, median(row["estimate_sd"] / row["width"] for row in rows))
+
+    def _candidate(self, standing: Standing, n: int, usual: float | None, stratify: bool) -> Candidate:
+        rows, yardstick = self.rows[standing.label], self.league.yardstick
+        findable = [row for row in rows if row["problem"] in self.league.findable]
+        worst = next(row for row in rows if row["problem"] == standing.worst_problem)
+        type1, largest = type1_of(worst), max(rows, key=lambda row: row["n"])
+        shift = median(_shift(row) / unit for row in rows if (unit := yardstick[row["problem"]]["detectable_shift"]))
+        # Where no threshold holds the level, size-adjusted power counts as 0.
+        adjusted = mean_and_error(row["adjusted_power"] or 0.0 for row in findable)
+        keys: Row = dict.fromkeys(DESIGN_KEYS) | standing.keys
+        return Candidate(
+            test=standing.test,
+            **keys,
+            stratify=stratify,
+            fits=standing.fits,
+            trials=worst["trials"],
+            type1=type1.value,
+            type1_se=standing.worst_type1_se,
+            type1_low=type1.low,
+            type1_high=type1.high,
+            n_train=round(largest["n_train"] / largest["n"] * n),
+            verdict=verdict_of(type1.low, type1.high, worst["alpha"]),
+            calibrated_alpha=standing.safe_alpha,
+            detectable_shift=usual and usual * shift,
+            power=standing.power or 0.0,
+            power_se=standing.power_se or 0.0,
+            atlas_fail_share=standing.fail_share,
+            atlas_fail_share_se=standing.fail_share_se,
+            atlas_type1=type1.value,
+            atlas_type1_se=standing.worst_type1_se,
+            atlas_problem=standing.worst_problem,
+            atlas_adjusted_power=adjusted[0] or 0.0,
+            atlas_adjusted_power_se=adjusted[1] or 0.0,
+            atlas_power=standing.power or 0.0,
+            atlas_power_se=standing.power_se or 0.0,
+            atlas_shift=shift,
+        )
 
 
-def _candidate(standing: Standing, atlas: League, n: int) -> Candidate:
-    rows = atlas.rows_of(standing)
-    findable = [row for row in rows if row["problem"] in atlas.findable]
-    centre = min(max(n, min(row["n"] for row in findable)), max(row["n"] for row in findable))
-    near = [row for row in findable if centre / NEAR <= row["n"] <= centre * NEAR]
-    worst = next(row for row in rows if row["problem"] == standing.worst_problem)
-    type1, largest = type1_of(worst), max(rows, key=lambda row: row["n"])
-    shifts = [
-        row["detectable_shift"] * math.sqrt(row["n"] / n)
-        for row in findable
-        if row["metric"] == "error" and row["detectable_shift"] is not None
-    ]
-    # Where no threshold holds the level, size-adjusted power counts as 0.
-    power, adjusted = atlas.power(near), mean_and_error(row["adjusted_power"] or 0.0 for row in near)
-    keys: Row = dict.fromkeys(DESIGN_KEYS) | standing.keys
-    return Candidate(
-        test=standing.test,
-        **keys,
-        fits=standing.fits,
-        trials=worst["trials"],
-        type1=type1.value,
-        type1_se=standing.worst_type1_se,
-        type1_low=type1.low,
-        type1_high=type1.high,
-        n_train=round(largest["n_train"] / largest["n"] * n),
-        verdict=verdict_of(type1.low, type1.high, worst["alpha"]),
-        calibrated_alpha=standing.safe_alpha,
-        detectable_shift=median(shifts) if shifts else None,
-        power=power[0] or 0.0,
-        power_se=power[1] or 0.0,
-        atlas_fail_share=standing.fail_share,
-        atlas_fail_share_se=standing.fail_share_se,
-        atlas_type1=type1.value,
-        atlas_type1_se=standing.worst_type1_se,
-        atlas_problem=standing.worst_problem,
-        atlas_adjusted_power=adjusted[0] or 0.0,
-        atlas_adjusted_power_se=adjusted[1] or 0.0,
-        atlas_power=fmean(map(_attainable_power, near)),
-    )
+def _shift(row: Row) -> float:
+    return math.inf if row["detectable_shift"] is None else float(row["detectable_shift"])
 
 
-def _attainable_power(row: Row) -> float:
-    return float(min(row["detections"][0] / row["trials"], row["adjusted_power"] or 0.0))
-
-
-def shortlist(ordered: list[Candidate]) -> list[Candidate]:
-    """The designs worth simulating, the most deserving first.
-
-    The safest families take turns with the most powerful, which many a table allows. The rest of each family follows.
-    """
-    sound = [one for one in ordered if one.atlas_fail_share <= MANY_FAILURES] or ordered
-    kinds = sound, sorted(sound, key=lambda one: -one.atlas_power)
-    turns = zip_longest(*(best_of_each_family(kind)[:_FAMILIES_OF_EACH_KIND] for kind in kinds))
-    leaders = [one for turn in turns for one in turn if one]
-    families = {one.family for one in leaders}
-    return list(dict.fromkeys([*leaders, *(one for one in sound if one.family in families)]))
+def _with(metric: Metric, rows: list[Row]) -> list[Row]:
+    return [row for row in rows if _TWINS.get(row["metric"], row["metric"]) == _TWINS.get(metric.name, metric.name)]

@@ -23,9 +23,9 @@ def draw(advice: Findings) -> Figure:
     shown = {"atlas_fail_share": "Share of the atlas's problems that fail"}
     if advice.basis == "table":
         shown = {"type1": "Type I error on your table", **shown}
-        shown["detectable_shift"] = f"Detectable shift in {advice.metric}"
+        shown["detectable_shift"] = f"Detectable difference in {advice.metric}"
     else:
-        shown["atlas_adjusted_power"] = "Atlas's mean size-adjusted power"
+        shown["atlas_power"] = "Mean power in the atlas"
     figure, panels = panel_grid(
         len(shown), titles=list(shown.values()), xlabel="fits of each learner", sharex=True, sharey=False
     )

@@ -3,27 +3,32 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from calib.advice.candidate import MANY_FAILURES, Candidate, best_of_each_family
+from calib.advice.candidate import Candidate
 
 _RUNNERS_UP = 3
-_WORTH_A_RISK = 0.08  # in power
 
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
     """`Advice` describes the fields."""
 
-    basis: Literal["atlas", "table"]
+    basis: Literal["atlas", "pilot", "table"]
     candidates: list[Candidate]
     n: int
+    n_groups: int | None = None
     budget: int
     alpha: float
     a: str | None = None
     b: str | None = None
     metric: str | None = None
     difference: float | None = None
+    seconds: float | None = None
+    usual_type1: float
+    metric_fail_share: float | None
+    metric_fail_share_se: float | None
     enough: Candidate
     most: Candidate
+    beyond_budget: Candidate | None
     call: str
     notes: list[str]
 
@@ -33,12 +38,8 @@ class Findings:
 
     @property
     def runners_up(self) -> list[Candidate]:
-        """The best design of each of the next few kinds. From the atlas, the later ones trade safety for power."""
-        if self.basis == "table":
-            return best_of_each_family(self.candidates)[1 : 1 + _RUNNERS_UP]
-        shown = best_of_each_family(self.candidates)[:2]
+        """The best design of each of the next few kinds."""
+        first: dict[str, Candidate] = {}
         for one in self.candidates:
-            is_new = one.atlas_fail_share <= MANY_FAILURES and all(one.family != other.family for other in shown)
-            if is_new and one.atlas_power >= _WORTH_A_RISK + max(other.atlas_power for other in shown):
-                shown.append(one)
-        return shown[1 : 1 + _RUNNERS_UP]
+            first.setdefault(one.family, one)
+        return list(first.values())[1 : 1 + _RUNNERS_UP]

@@ -14,13 +14,14 @@ import numpy as np
 from calib._base.rates import AcceptedNulls, Rate, rate
 from calib._base.seeds import Trials
 from calib.advice.candidate import Candidate, verdict_of
-from calib.engine.evidence import estimate_scores, job_requests
+from calib.engine.evidence import estimate_scores
 from calib.engine.fitting import fit_trials
 from calib.engine.summary import is_tied
-from calib.study.study import Job, Study
+from calib.procedures.design import Design
+from calib.study.problem import Problem
 from calib_kernels.arrays import Flags, Floats
 
-FEWEST_TRIALS = 10
+_THRESHOLDS = (1, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0.2, 0.15, 0.1, 0.05, 0.02, 0.01)  # times alpha
 _RESAMPLES = 40
 
 
@@ -59,19 +60,30 @@ class Tally(NamedTuple):
 
     def type1(self, alpha: float) -> Rate:
         hits, *moved = (self.rejections(0, alpha, step * self.truth_se) for step in (0, -1, 1))
-        return _rate(hits, self.trials, math.sqrt(np.mean((np.array(moved) - hits) ** 2)) / self.trials)
+        return _rate(hits, self.trials, _spread(hits, moved) / self.trials)
 
-    def power(self, alpha: float, advantage_se: float = 0.0) -> Rate:
-        """`advantage_se` is how far the advantage may be from the one that was meant."""
-        hits, normal = int(np.count_nonzero(self.p_zero <= alpha)), NormalDist()
-        slope = normal.pdf(normal.inv_cdf(hits / self.trials)) / self.sd if 0 < hits < self.trials else 0.0
-        return _rate(hits, self.trials, slope * advantage_se)
+    def at(self, place: int) -> Self:
+        """With the level in this place as the only one."""
+        return self._replace(low=self.low[:, place, None], high=self.high[:, place, None])
+
+    def power(self, alpha: float) -> Rate:
+        return _rate(int(np.count_nonzero(self.p_zero <= alpha)), self.trials, 0.0)
+
+    def power_at(self, difference: float) -> Rate:
+        """How often a value this far from the truth is rejected, on the worse side."""
+        accepted, steps = self._accepted(np.arange(self.trials)), np.array([0, -1, 1]) * self.truth_se
+        sides = (accepted.rejections(self.estimate.mean() + sign * difference + steps) for sign in (-1, 1))
+        hits, *moved = min(sides, key=lambda counts: counts[0])
+        return _rate(int(hits), self.trials, _spread(hits, moved) / self.trials)
+
+    def _accepted(self, rows: np.ndarray) -> AcceptedNulls:
+        return AcceptedNulls(self.low[rows, 0], self.high[rows, 0])
 
     def detectable_shift(self) -> tuple[float | None, float | None]:
         """With a bootstrap error, since it is a quantile about an estimated truth."""
 
         def shift(rows: np.ndarray) -> float | None:
-            return AcceptedNulls(self.low[rows, 0], self.high[rows, 0]).detectable_shift(self.estimate[rows].mean())
+            return self._accepted(rows).detectable_shift(self.estimate[rows].mean())
 
         if (value := shift(np.arange(self.trials))) is None:
             return None, None
@@ -84,43 +96,59 @@ class Tally(NamedTuple):
         return next(fitting, None)
 
 
+def _spread(hits: int, moved: list[int]) -> float:
+    """The error in a count that comes from the truth's, given the counts a standard error to each side."""
+    return math.sqrt(np.mean((np.array(moved) - hits) ** 2))
+
+
 def _rate(hits: int, trials: int, other_error: float) -> Rate:
     """Its standard error comes from the Wilson limits, so that no hits in a few trials do not read as certainty."""
     found = rate(hits, trials, other_error)
     return found._replace(se=(found.high - found.low) / (2 * NormalDist().inv_cdf(0.975)))
 
 
-def run_trials(study: Study, job: Job, trials: Trials, levels: list[float]) -> list[Tally]:
-    """A tally for each of the job's cells."""
-    problem = study.problem_of(job)
-    fits, tallies = fit_trials(problem, job_requests(study, job), trials), []
-    for cell in job.cells:
-        design = study.designs[cell.design]
-        scores = [fits[request] for request in design.requests(problem)]
-        ((_, result),) = design.apply(scores, problem, problem.metric, trials)
-        splits = estimate_scores(problem, design, cell.quantity, fits).advantage(problem.metric.lower_is_better)
-        low, high = np.stack([result.accepted_nulls(level) for level in levels], axis=-1)
-        tallies.append(Tally(splits.mean(axis=1), result.pvalue, result.degenerate, low, high))
+def levels_from(alpha: float) -> list[float]:
+    return [float(f"{alpha * share:.3g}") for share in _THRESHOLDS]
+
+
+def run_trials(problem: Problem, designs: list[Design], trials: Trials, alpha: float) -> list[Tally]:
+    """A tally for each design. Fits that they share are made once."""
+    fits = fit_trials(problem, [request for design in designs for request in design.requests(problem)], trials)
+    tallies = []
+    for design in designs:
+        splits = estimate_scores(problem, design, "difference", fits).advantage(problem.metric.lower_is_better)
+        scores, runs = [fits[request] for request in design.requests(problem)], []
+        for run, result in design.apply(scores, problem, problem.metric, trials):
+            low, high = np.stack([result.accepted_nulls(level) for level in levels_from(alpha)], axis=-1)
+            runs.append(Tally(splits[run].mean(axis=1), result.pvalue, result.degenerate, low, high))
+        tallies.append(Tally.join(runs))
     return tallies
 
 
-def measured(candidate: Candidate, tally: Tally, levels: list[float]) -> Candidate:
+def measured(candidate: Candidate, tally: Tally, alpha: float, difference: float | None = None) -> Candidate:
     """The candidate with the table's figures in place of the atlas's."""
-    alpha = levels[0]
-    type1, power, (shift, shift_se) = tally.type1(alpha), tally.power(alpha), tally.detectable_shift()
+    type1, levels = tally.type1(alpha), levels_from(alpha)
+    verdict, threshold = verdict_of(type1.low, type1.high, alpha), tally.threshold(levels)
+    # Power that comes from rejecting too often is none that the user can have.
+    level = threshold if verdict == "fails" and threshold else alpha
+    as_run = tally.at(levels.index(level))
+    power, (shift, shift_se) = as_run.power(level), as_run.detectable_shift()
+    real = None if difference is None else as_run.power_at(difference)
     return replace(
         candidate,
-        verdict=verdict_of(type1.low, type1.high, alpha),
+        verdict=verdict,
         type1=type1.value,
         type1_se=type1.se,
         type1_low=type1.low,
         type1_high=type1.high,
         trials=tally.trials,
-        calibrated_alpha=tally.threshold(levels) if levels[1:] else None,
+        calibrated_alpha=threshold,
         detectable_shift=shift,
         detectable_shift_se=shift_se,
         power=power.value,
         power_se=power.se,
+        real_power=real and real.value,
+        real_power_se=real and real.se,
         truth=float(tally.estimate.mean()),
         truth_se=tally.truth_se,
         degenerate=float(tally.degenerate.mean()),

@@ -1,162 +1,121 @@
-"""The short answer."""
+"""The answer in five lines."""
 
-import textwrap
-
+from calib._base.metrics import METRICS
 from calib._base.spelling import one_line
 from calib.advice.candidate import Candidate
 from calib.advice.findings import Findings
 from calib.benchmarking.league import LEEWAY
-from calib.reporting.numbers import MISSING, decimals_for, format_rate
+from calib.reporting.numbers import decimals_for
 
-_WIDTH, _INDENT = 110, 20
-_WIDE_ERROR = 0.1  # times alpha
+_HOPELESS = 0.4  # as a difference between two shares
 
 
 def as_text(advice: Findings) -> str:
-    best, on_table = advice.recommended, advice.basis == "table"
-    facts = (_table_facts if on_table else _atlas_facts)(advice)
-    facts |= {"Speaks about": f"learners trained on {best.n_train:,} rows", "More splits": _more_splits(advice)}
-    listed = [_wrapped(f"  {name:{_INDENT - 2}}{fact}", _INDENT) for name, fact in facts.items()]
-    paragraphs = [
-        _wrapped(_basis(advice)),
-        "\n".join([f"Run {best.label}: {best.fits} of your {advice.budget:,} fits of each learner.", *listed]),
-        _wrapped(_warning(advice)),
-        _runners_up(advice),
-        advice.call,
-        "\n".join(map(_wrapped, [*_cautions(advice), *advice.notes])),
-    ]
-    return "\n\n".join(filter(None, paragraphs))
+    lines = {"Run": _run, "Cost": _cost, "Type I error": _type1, "Detects": _detects, "More fits": _more_fits}
+    answer = [f"{title + ':':14}{one_line(line(advice))}." for title, line in lines.items()]
+    parts = [answer, [advice.call], [*map(one_line, advice.notes)]]
+    return "\n\n".join("\n".join(part) for part in parts if part)
 
 
-def _wrapped(text: str, indent: int = 0) -> str:
-    return textwrap.fill(one_line(text), _WIDTH, subsequent_indent=" " * indent, break_on_hyphens=False)
+def _design(one: Candidate) -> str:
+    if one.test_fraction:
+        splits = f"{one.k} random splits that each test" if one.k else "one split that tests"
+        return f"{one.test} on {splits} {one.test_fraction:.0%} of the rows"
+    if not one.k:
+        return one.test
+    return f"{one.test} on {f'{one.repeats} repeats of ' * ((one.repeats or 1) > 1)}{one.k} folds"
 
 
-def _basis(advice: Findings) -> str:
-    level = f"at alpha = {advice.alpha:g}. Standard errors are in parentheses."
-    if advice.basis == "atlas":
-        return f"From the atlas alone, not from your data: advice for {advice.n:,} rows {level}"
-    return f"Simulated on your {advice.n:,} rows: a = {advice.a} against b = {advice.b}, by {advice.metric}, {level}"
-
-
-def _amount(value: float | None, se: float | None) -> str:
-    """A number in the metric's units, which may be of any size."""
-    if value is None or not se:
-        return MISSING if value is None else f"{value:z.2g}"
-    return format_rate(value, se, decimals_for(se) if se < 0.01 else 2 if se < 1 else 0)
-
-
-def _failures(one: Candidate) -> str:
-    return f"{one.atlas_fail_share:.0%} ({one.atlas_fail_share_se:.0%})"
-
-
-def _worst_case(one: Candidate) -> str:
-    return f'{format_rate(one.atlas_type1, one.atlas_type1_se)}, on "{one.atlas_problem}"'
-
-
-def _atlas_facts(advice: Findings) -> dict[str, str]:
+def _run(advice: Findings) -> str:
     best = advice.recommended
-    adjusted = format_rate(best.atlas_adjusted_power, best.atlas_adjusted_power_se)
-    return {
-        "Fails on": f"{_failures(best)} of the atlas's problems, where its Type I error is clearly above "
-        f"{LEEWAY * advice.alpha:g}",
-        "Worst Type I": _worst_case(best),
-        "Power": f"{adjusted} size-adjusted and {format_rate(best.power, best.power_se)} as run, on average over "
-        "the real advantages of the atlas's problems of about your size",
-        "Detects": f"a shift of about {_amount(best.detectable_shift, None)} in error rate on a typical problem; "
-        "yours may differ severalfold",
-    }
+    whole = f", keeping each of the {advice.n_groups:,} groups whole" if advice.n_groups else ""
+    return f"{_design(best)}{', stratified' * best.stratify}{whole}"
 
 
-def _table_facts(advice: Findings) -> dict[str, str]:
+def _cost(advice: Findings) -> str:
     best = advice.recommended
-    facts = {
-        "Type I error": f"{format_rate(best.type1, best.type1_se)} on {best.trials:,} fresh trials: "
-        f"{best.verdict} against {LEEWAY * advice.alpha:g}",
-        "In the atlas": f"it fails on {_failures(best)} of the problems; the worst is {_worst_case(best)}",
-        "Detects": f"a shift of {_amount(best.detectable_shift, best.detectable_shift_se)} in {advice.metric}, "
-        "80% of the time",
-        "Power": f"{format_rate(best.power, best.power_se)} for the pair as simulated, where a leads by "
-        + f"{_amount(best.truth, best.truth_se)} (on resampled rows; the call below measures the real lead)",
-    }
-    if best.real_power is not None:
-        facts["Power"] += (
-            f"; {format_rate(best.real_power, best.real_power_se)} for an advantage of {advice.difference:g}"
-        )
-    return facts
+    time = "" if advice.seconds is None else f"; {_duration(advice.seconds)} on one core"
+    return f"{_fits(best)} of each learner, on {best.n_train:,} of your {advice.n:,} rows{time}"
 
 
-def _more_splits(advice: Findings) -> str:
-    enough, most = advice.enough, advice.most
-    if enough.fits == most.fits == advice.recommended.fits:
-        return f"were not tried: the atlas has this kind of design at up to {most.fits} fits"
-    found = "still help" if enough.fits == most.fits else f"stop helping at about {enough.fits} fits"
-    steps = {one.fits: one for one in sorted([advice.recommended, enough, most], key=lambda one: one.fits)}.values()
-    fits, powers, failing = (
-        " / ".join(format(getattr(one, name), shape) for one in steps)
-        for name, shape in [("fits", "d"), ("atlas_adjusted_power", ".2f"), ("atlas_fail_share", ".0%")]
-    )
-    return f"{found}. In the atlas, {fits} fits give size-adjusted power {powers} and fail on {failing}"
+def _fits(one: Candidate) -> str:
+    return f"{one.fits} fit{'s' * (one.fits > 1)}"
 
 
-def _warning(advice: Findings) -> str:
-    best, where = advice.recommended, "on your table"
-    if best.verdict == "holds":
-        return ""
-    if advice.basis == "atlas":
-        found = "No design holds its level on every problem of the atlas."
-        if best.calibrated_alpha in (None, advice.alpha):
-            return found
-        return f"{found} To fail as seldom as the safest one, reject only at p <= {best.calibrated_alpha:.2g}."
-    if any(one.verdict == "holds" for one in advice.candidates):
-        found = "This design held its level in the race, but the fresh trials did not confirm that."
-    elif all(one.verdict == "fails" for one in advice.candidates):
-        found = f"No design holds its level {where}."
-    else:
-        found = f"No design was shown to hold its level {where}."
+def _duration(seconds: float) -> str:
+    for unit, length in ("hours", 3600), ("minutes", 60), ("seconds", 1):
+        if seconds >= 2 * length:
+            return f"about {seconds / length:.0f} {unit}"
+    return "under 2 seconds"
+
+
+def _type1(advice: Findings) -> str:
+    best, limit = advice.recommended, LEEWAY * advice.alpha
+    failures = f"above {limit:g} on {_share(best.atlas_fail_share, best.atlas_fail_share_se)} of our test problems"
+    if advice.metric_fail_share is not None:
+        failures += f" ({_share(advice.metric_fail_share, advice.metric_fail_share_se)} of those with {advice.metric})"
+    if advice.basis != "table":
+        return f"typically {advice.usual_type1:.2g} at alpha = {advice.alpha:g}, but {failures}"
+    found = f"{_amount(best.type1, best.type1_se)} on your table at alpha = {advice.alpha:g}"
+    if best.verdict != "fails":
+        return f"{found}; it is {failures}"
     if best.calibrated_alpha is None:
-        return f"{found} No p-value threshold brings this one's Type I error down to {advice.alpha:g}."
-    if best.calibrated_alpha >= advice.alpha:
-        return f"{found} So far the trials give no reason for a threshold below p = {advice.alpha:g}."
-    return f"{found} For a Type I error of {advice.alpha:g}, reject only at p <= {best.calibrated_alpha:.2g}."
+        return f"{found}, which is too high, and no stricter threshold for p mends it"
+    return f"{found}, which is too high: reject only at p <= {best.calibrated_alpha:.2g}"
 
 
-def _runners_up(advice: Findings) -> str:
-    def figures(one: Candidate) -> dict[str, str]:
-        if advice.basis == "atlas":
-            adjusted = format_rate(one.atlas_adjusted_power, one.atlas_adjusted_power_se)
-            return {
-                "fails on": _failures(one),
-                "size-adjusted": adjusted,
-                "power": format_rate(one.power, one.power_se),
-            }
-        shown = {
-            "Type I": format_rate(one.type1, one.type1_se),
-            "atlas failures": _failures(one),
-            "detects": _amount(one.detectable_shift, one.detectable_shift_se),
-            "power": f"{one.power:.2f}",
-        }
-        if any(other.real_power is not None for other in advice.runners_up):
-            shown[f"at {advice.difference:g}"] = format_rate(one.real_power, one.real_power_se, 2)
-        return shown
-
-    rows = [
-        {"Runners-up": one.label, "fits": str(one.fits), "verdict": one.verdict} | figures(one)
-        for one in advice.runners_up
-    ]
-    lines = [list(rows[0]), *(list(row.values()) for row in rows)] if rows else []
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
-
-
-def _cautions(advice: Findings) -> list[str]:
-    best, cautions = advice.recommended, list[str]()
+def _detects(advice: Findings) -> str:
+    best, metric = advice.recommended, advice.metric or "error"
+    if best.detectable_shift is None:
+        if advice.basis == "table":
+            return f"no difference in {metric} reliably: the test has too little to go on"
+        return f"a difference in {metric} that depends on your response's units, so it takes a run on your table"
     if advice.basis == "atlas":
-        return cautions
-    if best.verdict != "fails" and best.atlas_type1 > LEEWAY * advice.alpha:
-        cautions.append("One table can hide a fault, above all for near-tied learners: mind the atlas's worst case.")
-    if best.type1_se > _WIDE_ERROR * advice.alpha and best.trials < 2000:
-        cautions.append(f"The time limit allowed only {best.trials:,} fresh trials, so the errors are wide.")
-    if (best.degenerate or 0) > 0.5:
-        cautions.append(f"In {best.degenerate:.0%} of the trials the differences had no spread, so little was tested.")
-    return cautions
+        if _is_hopeless(advice, best.detectable_shift):
+            return f"next to nothing: {_fits(best)} on {advice.n:,} rows cannot find any likely difference in {metric}"
+        found = f"a difference of about {best.detectable_shift:.2g} in {metric}, 80% of the time"
+        return f"{found}, on a typical problem; yours may differ severalfold"
+    found = f"a difference of {_amount(best.detectable_shift, best.detectable_shift_se)} in {metric}, 80% of the time"
+    if best.real_power is not None:
+        found += f", and one of {advice.difference:g}, {_share(best.real_power, best.real_power_se)} of the time"
+    return f"{found}; {_lead(advice)}"
+
+
+def _is_hopeless(advice: Findings, shift: float) -> bool:
+    metric = METRICS[advice.metric or "error"]
+    return metric.for_classes and metric.name != "log_loss" and shift > _HOPELESS
+
+
+def _lead(advice: Findings) -> str:
+    """No test's result: the table's own lead, beside what can be detected."""
+    lead = advice.recommended.truth or 0.0
+    a, b = (advice.a, advice.b) if advice.a != advice.b else ("a", "b")
+    if not lead:
+        return f"on these rows {a} and {b} are level"
+    return f"on these rows {a} {'leads' if lead > 0 else 'trails'} {b} by about {abs(lead):.2g}"
+
+
+def _more_fits(advice: Findings) -> str:
+    best, better = advice.recommended, advice.beyond_budget
+    if better is None:
+        return "no design that we have measured does better; four times the data would about halve that difference"
+    ratio = better.atlas_shift / best.atlas_shift
+    shift = better.detectable_shift if advice.basis == "atlas" else ratio * (best.detectable_shift or 0)
+    finds = f"about {shift:.2g}" if shift else f"a difference about {ratio:.2g} times as large"
+    failures = _share(better.atlas_fail_share, better.atlas_fail_share_se)
+    return (
+        f"{better.fits} ({_design(better)}) would detect {finds}, with a Type I error above "
+        f"{LEEWAY * advice.alpha:g} on {failures} of our test problems"
+    )
+
+
+def _share(share: float, se: float | None) -> str:
+    return f"{100 * share:.0f} ± {max(100 * (se or 0), 1):.0f}%"
+
+
+def _amount(value: float, se: float | None) -> str:
+    """A number of any size, with its standard error."""
+    if not se:
+        return f"{value:.2g}"
+    digits = decimals_for(se, least=0)
+    return f"{value:z,.{digits}f} ± {se:,.{digits}f}"

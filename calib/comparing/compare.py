@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError, exhaustion_explained
-from calib._base.types import Label, LearnerLike, Rng, Shaped
+from calib._base.types import Label, LearnerLike, Rng, TableLike
 from calib.comparing.cv import Splitting
 from calib.comparing.fitting import fit_models
 from calib.comparing.naming import short_name
@@ -20,7 +20,7 @@ from calib.significance.result import default_null
 def compare(
     a: LearnerLike,
     b: LearnerLike | None,
-    X: ArrayLike | Shaped,
+    X: ArrayLike | TableLike,
     y: ArrayLike,
     *,
     test: str | Callable[..., Any] | None = None,
@@ -47,6 +47,8 @@ def compare(
     X, y
         Arrays, lists, DataFrames or a sparse X. Estimators get their rows as they are; built-in learners need numbers.
         pandas objects, here and in `groups` and `params`, pair by their index.
+        Or a table or its path, and the name of the label's column. `groups` then names a column too, and the keys
+        `ignore` and `keep` list columns. Pipelines get the raw rows, and other learners coded ones, as in a study.
     test : str or callable
         Any test of a study, your own too. By default "corrected_t", or with `cv` the test that fits its splits.
     cv : splitter, function, list of splits or int, optional

@@ -12,11 +12,12 @@ from calib.comparing.cv import with_cv
 from calib.comparing.data import OneDataSet, UserData, numeric_features, user_data
 from calib.comparing.designs import choose_design
 from calib.comparing.drawing import Drawing, draw, generator_of
-from calib.comparing.measures import Measure, by_metric, by_scoring
+from calib.comparing.measures import Measure, by_metric, by_scoring, checked_metric
 from calib.comparing.methods import Account
 from calib.comparing.naming import description
 from calib.comparing.result import Comparison
 from calib.comparing.scoring import Entrant
+from calib.comparing.table import UserTable
 from calib.learners.constant import Constant
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
@@ -55,6 +56,11 @@ def fit_models(
         raise InputError("n_jobs = 0: should be a number of processes, or -1 for all cores")
     if metric is not None and scoring is not None:
         raise InputError(f"metric = {metric!r} and scoring = {scoring!r}: give only one")
+    table = None
+    if isinstance(y, str):
+        columns = {"label": y, "groups": groups, "ignore": keys.pop("ignore", None), "keep": keys.pop("keep", None)}
+        table = UserTable.read(X, columns, learners, checked_metric(metric))
+        X, y, groups = table.source.coded.X, table.y, table.groups
     generator, data = generator_of(rng), user_data(X, y, groups, params, list(learners))
     numeric = {role: learner.label() for role, learner in learners.items() if not _is_plain_estimator(learner)}
     if idle := [role for role in data.params if role in numeric]:
@@ -83,10 +89,14 @@ def fit_models(
         if isinstance(learner, Estimator) and role not in numeric:
             from calib.comparing.estimators import Fitter
 
-            fitters[role] = Fitter.of(role, learner.estimator, data, n_jobs, measure.scorer)
+            own = replace(data, X=table.rows_for(role)) if table else data
+            fitters[role] = Fitter.of(role, learner.estimator, own, n_jobs, measure.scorer)
     name_of = dict(zip(learners, names, strict=True))
     account = Account(
-        models={name_of[role]: description(learner) for role, learner in learners.items()},
+        models={
+            name_of[role]: description(learner) + (table.coding_for(role) if table else "")
+            for role, learner in learners.items()
+        },
         fit_params={name_of[role]: list(fitter.fit_params) for role, fitter in fitters.items()},
         score_params=sorted({key for fitter in fitters.values() for key in fitter.score_params}),
         seed=int(rng) if isinstance(rng, int | np.integer) else None,

@@ -6,7 +6,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError, exhaustion_explained
-from calib._base.types import Label, LearnerLike, Rng, Shaped
+from calib._base.types import Label, LearnerLike, Rng, TableLike
 from calib.comparing.cv import Splitting
 from calib.comparing.fitting import fit_models
 from calib.comparing.naming import short_name
@@ -18,7 +18,7 @@ from calib.significance.multiple import model_pairs
 @exhaustion_explained()
 def compare_many(
     models: Mapping[str, LearnerLike] | Sequence[LearnerLike],
-    X: ArrayLike | Shaped,
+    X: ArrayLike | TableLike,
     y: ArrayLike,
     *,
     test: str | Callable[..., Any] | None = None,

@@ -1,6 +1,7 @@
 """Advice without data, against the committed atlas read in the plainest way."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,6 @@ import pytest
 from typer.testing import CliRunner
 
 import calib
-from calib.advice.atlas import read_atlas, shortlist
 from calib.benchmarking.league import League
 from calib.benchmarking.records import stored_rivals
 from calib.benchmarking.suites import problems_of
@@ -18,6 +18,7 @@ from calib.cli import app
 from calib_experiments.atlas.page import choosing_page
 
 ROOT = Path(__file__).parents[2]
+TITLES = ["Run", "Cost", "Type I error", "Detects", "More fits"]
 
 
 @pytest.fixture(scope="module")
@@ -38,52 +39,55 @@ def test_the_classic_problems_are_tied_and_apart_as_they_are_named(summary):
     assert (rows[~apart].truth.abs() <= rows[~apart].estimate_sd / 10 + 4 * rows[~apart].truth_se).all()
 
 
-@pytest.mark.parametrize(("n", "budget", "alpha"), [(800, 50, 0.05), (60, 10, 0.1), (2000, 100, 0.01), (300, 1, 0.05)])
-def test_figures_are_those_of_the_committed_summary(summary, n, budget, alpha):
+@pytest.mark.parametrize(("n", "budget", "alpha"), [(800, 50, 0.05), (60, 10, 0.1), (300, 1, 0.05)])
+def test_figures_and_choice_are_those_of_the_committed_summary(summary, n, budget, alpha):
     advice = calib.advise(n=n, budget=budget, alpha=alpha)
     rows = summary[summary.part.isin(["wide-means", "wide-other-metrics"]) & (summary.alpha == alpha)]
     yardstick = rows.query("test == 'corrected_kfold_t' and k == 5 and repeats == 10")
     findable = yardstick[(yardstick.truth.abs() / yardstick.estimate_sd).between(1.5, 4.5)].problem
+    merits = []
     for one in advice.candidates:
         own = rows[rows.test == one.test]
         for key, value in one.keys.items():
             own = own[own[key] == value]
-        near = own[own.problem.isin(findable) & own.n.between(n / 4, 4 * n)]
+        failing, power = (own.type1_low > 1.2 * alpha).mean(), own[own.problem.isin(findable)].power.mean()
         assert one.fits == own.fits.max() <= budget
-        assert one.type1 == pytest.approx(own.type1.max())
-        assert one.atlas_fail_share == pytest.approx((own.type1_low > 1.2 * alpha).mean())
-        assert one.power == pytest.approx(near.power.mean())
-    if safer := [one for one in advice.candidates if one.atlas_fail_share <= 0.1]:
-        nearly_best = [one for one in safer if one.atlas_power >= max(other.atlas_power for other in safer) - 0.03]
-        assert advice.recommended in nearly_best
-        assert advice.recommended.fits == min(one.fits for one in nearly_best)
-    else:
-        assert advice.recommended.atlas_fail_share == min(one.atlas_fail_share for one in advice.candidates)
+        assert (one.type1, one.atlas_fail_share, one.power) == pytest.approx((own.type1.max(), failing, power))
+        merits.append(power - failing)
+    assert merits[0] == max(merits)
 
 
-def test_it_claims_no_safety_and_gives_a_threshold():
-    advice = calib.advise(n=800, budget=1)
-    text = " ".join(str(advice).split())
-    assert "No design holds its level on every problem" in text
-    assert all(one.fail_share > 0 for one in read_atlas(0.05).standings())
-    assert (f"p <= {advice.recommended.calibrated_alpha or 0:.2g}" in text) == bool(advice.recommended.calibrated_alpha)
+@pytest.mark.parametrize("metric", ["error", "auc", "mse"])
+def test_no_design_in_the_answer_beats_the_recommended_one(metric):
+    for budget in (2, 5, 6, 10, 15, 25, 50):
+        best, *others = calib.advise(n=500, budget=budget, metric=metric).candidates
+        assert not [one for one in others if one.atlas_fail_share <= best.atlas_fail_share and one.power > best.power]
+        assert best.power > 0.15 or budget < 5
 
 
-def test_the_shortlist_has_the_safest_design_and_more_powerful_ones():
-    ordered = calib.advise(n=800).candidates
-    listed = shortlist(ordered)
-    assert listed[0] == ordered[0]
-    assert listed[1].atlas_power > listed[0].atlas_power
-    assert len(listed) < len(ordered)
+@pytest.mark.parametrize(("budget", "metric"), [(1, None), (2, "f1"), (5, "rmse"), (20, "log_loss"), (100, "auc")])
+def test_five_plain_lines_and_a_call_that_runs_the_design(budget, metric):
+    advice, X = calib.advise(n=200, budget=budget, metric=metric), np.random.default_rng(0).normal(size=(200, 2))
+    answer, call = str(advice).split("\n\n")
+    assert [line.partition(":")[0] for line in answer.splitlines()] == TITLES
+    assert not re.search(r"adjusted|undecided|apart|None|\bnan\b", answer)
+    a, y = ("least_squares" if metric == "rmse" else "naive_bayes"), (X.sum(axis=1) > 0).astype(int)
+    result, best = eval(call, {"calib": calib, "a": a, "b": "constant", "X": X[:, :1], "y": y}), advice.recommended
+    assert (result.test, result.n_train, result.scores_a.size) == (best.test, best.n_train, best.fits)
+    assert result.metric == (metric or "error")
+    assert (advice.beyond_budget is None) == (budget == 100)
 
 
-@pytest.mark.parametrize("budget", [1, 5, 20, 50, 100])
-def test_the_printed_call_runs_the_recommended_design(budget):
-    advice, rng = calib.advise(n=200, budget=budget), np.random.default_rng(0)
-    names = {"a": "least_squares", "b": "constant", "X": rng.normal(size=(200, 1)), "y": rng.normal(size=200)}
-    (printed,) = (line for line in str(advice).splitlines() if line.startswith("calib.compare("))
-    result = eval(printed, {"calib": calib} | names)
-    assert (result.test, result.n_train) == (advice.recommended.test, advice.recommended.n_train)
+def test_the_metric_decides_what_can_run_and_what_it_detects(summary):
+    with pytest.raises(calib.InputError, match=r"budget = 1.*2 fits"):
+        calib.advise(n=200, budget=1, metric="auc")
+    assert calib.advise(n=200, metric="mse").recommended.detectable_shift is None
+    rows = summary.query("part == 'wide-other-metrics' and alpha == 0.05 and metric == 'auc'")
+    rows = rows.query("test == 'corrected_kfold_t' and k == 5 and repeats == 10")
+    candidates = {one.label: one for one in calib.advise(n=200, metric="auc").candidates}
+    expected = (rows.detectable_shift.fillna(np.inf) * np.sqrt(rows.n / 200)).median()
+    assert candidates["corrected_kfold_t, k=5, repeats=10"].detectable_shift == pytest.approx(expected, rel=1e-5)
+    assert "wald_cv, k=5" not in candidates
 
 
 def test_json_comes_without_numba_or_matplotlib(tmp_path):
@@ -97,7 +101,7 @@ def test_json_comes_without_numba_or_matplotlib(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_the_command_names_its_basis_and_draws(tmp_path):
+def test_the_command_prints_the_answer_and_draws(tmp_path):
     printed = CliRunner().invoke(app, ["advise", "--n", "800", "--out", str(tmp_path)], catch_exceptions=False).stdout
-    assert printed.startswith("From the atlas alone")
+    assert printed == f"{calib.advise(n=800)}\n"
     assert (tmp_path / "advice.png").stat().st_size > 10_000

@@ -2,77 +2,119 @@
 
 import json
 import math
+import shlex
 import time
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from typer.testing import CliRunner
 
 import calib
-from calib._base.seeds import Trials
-from calib.advice.atlas import read_atlas
-from calib.advice.options import Options
-from calib.advice.race import contenders, finalists, ranked
-from calib.advice.table import learner_keys, table_study
-from calib.advice.tally import Tally, measured, run_trials
+from calib.advice import simulation
+from calib.advice.call import learner_keys
+from calib.advice.choice import in_table_order
+from calib.advice.tally import Tally, levels_from, measured
+from calib.cli import app
 
 RNG = np.random.default_rng(3)
 X = RNG.normal(size=(100, 1))
 TABLE = {"x": X[:, 0], "y": 0.4 * X[:, 0] + RNG.normal(size=100)}
 PROBLEM = {"source": "table", "path": TABLE, "label": "y", "n": 100, "a": "least_squares", "b": "constant"}
+# The cap on trials ends a run long before this limit, which only allows for a first compilation.
+UNHURRIED = {"time_limit": 600, "workers": 1}
 
 
 def template(**figures):
-    return replace(calib.advise(n=100).recommended, repeats=None, test_fraction=None, halvings=None, **figures)
+    return replace(calib.advise(n=100).recommended, **figures)
 
 
 @pytest.fixture(scope="module")
 def advice():
-    # The caps on trials end this long before the limit, which only allows for a first compilation.
-    return calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=0.4, time_limit=600, workers=1)
+    return calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=0.4, **UNHURRIED)
 
 
-def engine_row(candidate, **changes):
-    study = {"problem": PROBLEM | changes, "test": {"name": candidate.test, **candidate.keys}}
-    return calib.run(study, trials=5000, seed=1, workers=1).rows()[0]
+@pytest.fixture(scope="module")
+def row(advice):
+    test = {"name": advice.recommended.test, **advice.recommended.keys}
+    return calib.run({"problem": PROBLEM, "test": test}, trials=simulation.MOST_TRIALS, seed=1, workers=1).rows()[0]
 
 
-def test_the_winners_figures_are_the_engines(advice):
+def test_the_figures_are_the_engines(advice, row):
     best = advice.recommended
-    row = engine_row(best)
     for name in ("type1", "power", "truth"):
         assert abs(getattr(best, name) - row[name]) < 4 * math.hypot(getattr(best, f"{name}_se"), row[f"{name}_se"])
-    # The engine has half the trials, and a truth with up to twice their error.
-    assert abs(best.detectable_shift - row["detectable_shift"]) < 4 * 3 * best.detectable_shift_se
+    # The engine's truth has up to twice the error of the trials' mean.
+    assert abs(best.detectable_shift - row["detectable_shift"]) < 4 * 2 * best.detectable_shift_se
     assert (best.n_train, best.fits) == (row["n_train"], row["fits"])
 
 
-def test_power_for_a_difference_is_that_of_the_closed_form_damage(advice):
-    best = advice.recommended
-    row = engine_row(best, b={"learner": "constant", "prediction_noise": math.sqrt(0.4 - best.truth)})
-    assert 0.1 < row["power"] < 0.95
-    assert abs(best.real_power - row["power"]) < 4 * math.hypot(best.real_power_se, row["power_se"])
-
-
-def test_the_winner_is_measured_on_trials_that_the_race_never_saw(advice):
-    best = advice.recommended
-    study = calib.Study(PROBLEM, {"name": best.test, **best.keys})
-    means = {
-        purpose: run_trials(study, study.jobs[0], Trials(0, 0, best.trials, purpose), [0.05])[0].estimate.mean()
-        for purpose in ("race", "fresh trials")
-    }
-    assert means["fresh trials"] == best.truth != means["race"]
-
-
 def test_the_answer_is_whole_and_its_call_runs(advice):
-    best, text = advice.recommended, " ".join(str(advice).split())
-    assert all(one.fits <= 10 for one in advice.candidates)
-    assert all(part in text for part in (best.label, best.atlas_problem, f"{best.n_train} rows", "advantage of 0.4"))
+    best = advice.recommended
+    assert best.label == calib.advise(n=100, budget=10).recommended.label
+    assert all(part in str(advice) for part in (best.test, f"{best.n_train} of your 100", "one of 0.4", "leads"))
     assert json.loads(advice.to_json())["recommended"]["type1"] == best.type1
     assert len(advice.plot().axes) == 3
-    result = eval(advice.call, {"calib": calib, "X": X, "y": TABLE["y"]})
+    result = eval(advice.call)
     assert (result.test, result.n_train) == (best.test, best.n_train)
+
+
+def test_a_pilot_stands_in_for_slow_learners(row, monkeypatch):
+    monkeypatch.setattr(simulation, "FEWEST_TRIALS", 10**12)
+    advice = calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=0.4, **UNHURRIED)
+    best = advice.recommended
+    assert (advice.basis, best.type1) == ("pilot", best.atlas_type1)
+    assert "a pilot of 10 fits" in advice.notes[0]
+    assert abs(best.detectable_shift - row["detectable_shift"]) < 3 * best.detectable_shift_se
+    assert abs(best.truth - row["truth"]) < 2 * best.truth_se
+    assert (best.real_power > 0.8) == (best.detectable_shift < 0.4)
+
+
+def test_a_raw_table_and_a_pipeline_that_drawn_data_sets_can_break():
+    rows = pd.DataFrame(TABLE).assign(ward=[*"ab" * 50], visits=np.arange(100) // 2)
+    rows.loc[::9, "x"] = np.nan
+
+    class Fussy(LinearRegression):
+        def predict(self, X):
+            if len(np.unique(X[X[:, 0] != -9], axis=0)) < np.sum(X[:, 0] != -9):
+                raise ValueError("a row came twice")
+            return super().predict(X)
+
+    filled = SimpleImputer(strategy="constant", fill_value=-9)
+    pipeline = make_pipeline(make_column_transformer((filled, ["x"]), (OneHotEncoder(), ["ward"])), Fussy())
+    advice = calib.advise(rows, "y", pipeline, "least_squares", groups="visits", budget=5, **UNHURRIED)
+    assert (advice.basis, advice.n_groups) == ("pilot", 50)
+    assert "a row came twice" in advice.notes[0]
+    assert advice.call.startswith("calib.compare(pipeline, 'least_squares', rows, 'y', groups='visits'")
+    assert eval(advice.call).n_groups == 50
+
+
+def test_repeated_patients_stop_it_and_their_groups_give_the_true_sign(tmp_path, monkeypatch):
+    """A tree can look up a patient's label by the number, which is of no use for a new patient."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(simulation, "MOST_TRIALS", 40)
+    rng, patient = np.random.default_rng(0), np.arange(600) // 3
+    x, noise = rng.normal(size=(2, 200))[:, patient]
+    pd.DataFrame({"patient_id": patient, "x": x, "ill": x + noise > 0}).to_csv("my rows.csv", index=False)
+
+    def run(command):
+        return CliRunner().invoke(app, shlex.split(command)[1:])
+
+    keys = "--label ill --a tree --b least_squares --budget 5 --time-limit 600 --workers 1 --json"
+    question = run(f"calib advise --data 'my rows.csv' {keys}").exception
+    assert isinstance(question, calib.InputError)
+    grouped, ignored, kept = (line for line in str(question).splitlines() if line.startswith("  calib advise"))
+    assert "--ignore patient_id" in ignored
+    with_groups, without = (json.loads(run(command).stdout) for command in (grouped, kept))
+    assert with_groups["recommended"]["truth"] < 0 < without["recommended"]["truth"]
+    assert eval(with_groups["call"]).estimate < 0
 
 
 def test_the_time_limit_ends_a_fit_that_would_not():
@@ -81,11 +123,11 @@ def test_the_time_limit_ends_a_fit_that_would_not():
             time.sleep(600)
 
     started = time.monotonic()
-    advice = calib.advise(TABLE, "y", Sleeper(), "constant", time_limit=4, workers=1)
+    advice = calib.advise(TABLE, "y", Sleeper(), "constant", time_limit=2, workers=1)
     assert time.monotonic() - started < 60  # one fit would take ten times that
     assert advice.basis == "atlas"
     assert "time limit" in advice.notes[0]
-    assert advice.call.startswith("calib.compare(a, 'constant', X, y")
+    assert advice.call.startswith("calib.compare(a, 'constant', TABLE, 'y'")
 
 
 def normal_tally(trials, understated, levels, seed=0):
@@ -96,13 +138,14 @@ def normal_tally(trials, understated, levels, seed=0):
     return Tally(estimate, result.pvalue, result.degenerate, low, high)
 
 
-def test_a_liberal_z_test_has_its_known_figures():
-    levels = [0.05, 0.02, 0.01, 0.002, 0.001]
-    found = measured(template(), normal_tally(20_000, 1.5, levels), levels)
+def test_a_liberal_z_test_has_its_known_figures_at_the_threshold_that_mends_it():
+    found = measured(template(), normal_tally(20_000, 1.5, levels_from(0.05)), 0.05, difference=2.0)
     assert found.verdict == "fails"
     assert abs(found.type1 - math.erfc(1.96 / 1.5 / math.sqrt(2))) < 4 * found.type1_se
-    assert abs(found.detectable_shift - (1.96 / 1.5 + 0.8416)) < 4 * found.detectable_shift_se
-    assert found.calibrated_alpha == 0.002  # its size is 0.039 there, and 0.086 at 0.01
+    assert found.calibrated_alpha == 0.0025  # its size is 0.044 there, and 0.061 at 0.005
+    margin = 3.0233 / 1.5
+    assert abs(found.detectable_shift - (margin + 0.8416)) < 4 * found.detectable_shift_se
+    assert abs(found.real_power - math.erfc((margin - 2) / math.sqrt(2)) / 2) < 4 * found.real_power_se
 
 
 def test_few_trials_do_not_hide_rejections_or_claim_certainty():
@@ -111,23 +154,23 @@ def test_few_trials_do_not_hide_rejections_or_claim_certainty():
     assert min(one.se for one in rates) > 0.05
 
 
-def test_the_race_drops_what_fails_and_what_cannot_win():
-    holds, weak, sharp, fails = (
-        template(k=k, verdict=verdict, detectable_shift=shift, detectable_shift_se=0.01)
-        for k, verdict, shift in [(2, "holds", 1), (3, "undecided", 2), (4, "undecided", 0.8), (5, "fails", 0.5)]
-    )
-    assert contenders([holds, weak, sharp, fails]) == [holds, sharp]
-    assert finalists([holds, weak, sharp, fails]) == [holds]
-    assert finalists([fails, replace(fails, type1=0.9)]) == [fails]
-
-
 @pytest.mark.parametrize(
-    ("power", "error", "winner"), [(0.59, 0.001, "safe"), (0.5, 0.05, "safe"), (0.5, 0.01, "bold")]
+    ("own_verdict", "verdict", "shift", "fail_share", "order"),
+    [
+        ("undecided", "holds", 5.0, 0.05, ["first", "rival"]),  # a few safe trials are no reason for a blind design
+        ("holds", "holds", 0.98, 0.05, ["first", "rival"]),
+        ("holds", "holds", 0.8, 0.05, ["rival", "first"]),
+        ("holds", "undecided", 0.8, 0.05, ["first", "rival"]),
+        ("holds", "holds", 0.5, 0.3, ["first"]),
+        ("fails", "holds", 0.98, 0.3, ["rival", "first"]),
+        ("fails", "holds", 1.5, 0.05, ["first", "rival"]),
+    ],
 )
-def test_the_atlas_decides_only_what_the_table_cannot(power, error, winner):
-    bold = template(test="bold", real_power=0.6, real_power_se=error, atlas_fail_share=0.3, detectable_shift=2.0)
-    safe = template(test="safe", real_power=power, real_power_se=error, atlas_fail_share=0.2, detectable_shift=1.0)
-    assert ranked([bold, safe])[0].test == winner
+def test_only_clear_evidence_overrules_the_atlas(own_verdict, verdict, shift, fail_share, order):
+    shared = {"detectable_shift_se": 0.02, "calibrated_alpha": 0.02}
+    first = template(test="first", verdict=own_verdict, detectable_shift=1.0, atlas_fail_share=0.1, **shared)
+    rival = template(test="rival", verdict=verdict, detectable_shift=shift, atlas_fail_share=fail_share, **shared)
+    assert [one.test for one in in_table_order([first, rival])] == order
 
 
 def test_a_learner_may_be_spelt_as_a_call():
@@ -150,12 +193,15 @@ ON_TABLE = {"data": TABLE, "label": "y", "a": "tree", "b": "constant"}
         ({"n": 100, "budget": 0}, "budget = 0"),
         ({"n": 100, "alpha": 0.2}, "alpha = 0.2.*0.01, 0.05, 0.1"),
         ({"n": 100, "difference": 0.1}, "needs a table"),
+        ({"n": 100, "groups": "x"}, "needs a table"),
+        ({"n": 100, "metric": "aux"}, "metric = 'aux' is unknown"),
+        (ON_TABLE | {"groups": "z"}, "groups = 'z'"),
         ({"data": TABLE}, "label is missing"),
         (ON_TABLE | {"label": "z"}, "label = 'z'"),
         (ON_TABLE | {"b": None}, "b is missing"),
         (ON_TABLE | {"a": "tree(3)"}, "a = 'tree.3.'"),
         (ON_TABLE | {"a": "tree(max_depth=depth)"}, "should be a name"),
-        (ON_TABLE | {"a": "tree(max_depth=[1, 2])"}, "one pair"),
+        (ON_TABLE | {"a": "tree(max_depth=[1, 2])"}, "max_depth"),
         (ON_TABLE | {"a": "knn(n_neighbors=500)"}, "n_neighbors = 500"),
         (ON_TABLE | {"time_limit": math.nan}, "time_limit = nan"),
         (ON_TABLE | {"difference": -1}, "difference = -1"),
@@ -168,11 +214,9 @@ def test_bad_input_is_refused(keys, message):
         calib.advise(**keys)
 
 
-@pytest.mark.parametrize(("metric", "stratify"), [("auc", True), ("macro_f1", True), ("log_loss", False)])
-def test_advice_simulates_the_strata_that_compare_uses(metric, stratify):
-    keys = {"n": None, "label": "y", "budget": 20, "alpha": 0.05, "difference": None, "time_limit": 1.0}
-    request = Options.from_keys(keys | {"metric": metric, "seed": 0, "workers": None})
-    rows = {"x": np.random.default_rng(0).normal(size=100), "y": np.arange(100) % 2}
-    table = table_study(rows, "logistic", "tree", request, read_atlas(0.05))
-    assert {design.resampling.stratify for design in table.study.designs} == {stratify}
-    assert {one.keys.get("stratify", False) for one in table.shortlist} == {stratify}
+def test_a_rare_class_gets_a_design_that_compare_can_run(monkeypatch):
+    monkeypatch.setattr(simulation, "MOST_TRIALS", 40)
+    rows = {"x": X[:, 0], "y": np.where(np.arange(100) < 3, "yes", "no")}
+    advice = calib.advise(rows, "y", "naive_bayes", "constant", metric="f1", budget=10, **UNHURRIED)
+    assert advice.recommended.stratify
+    assert eval(advice.call).scores_a.size == advice.recommended.fits

@@ -1,0 +1,78 @@
+"""The atlas's choice, put to the test on a table."""
+
+import math
+from typing import Literal, NamedTuple
+
+from calib.advice.atlas import Atlas
+from calib.advice.candidate import Candidate
+from calib.advice.options import Options
+from calib.advice.pilot import piloted
+from calib.advice.simulation import Simulation
+from calib.advice.tally import measured
+from calib.study.problem import Problem
+
+
+class Weighed(NamedTuple):
+    basis: Literal["atlas", "pilot", "table"]
+    candidates: list[Candidate]
+    seconds: float | None  # that the first of them takes
+    notes: list[str]
+
+
+def weigh(problem: Problem, designs: list[Candidate], atlas: Atlas, request: Options, deadline: float) -> Weighed:
+    """`designs` are the atlas's choice, and then others on its splits."""
+    first, limit = designs[0], f"the time limit of {request.time_limit:g} s"
+    simulation = Simulation(problem, designs, request)
+    simulation.run(deadline)
+    if (pilot := simulation.pilot) is None:
+        late = (
+            f"Not even a pilot of {min(one.fits for one in designs)} fits ended within {limit}, so these figures are "
+            "not for your table; give a longer one. After an installation, the first runs also spend time on compiling."
+        )
+        return Weighed("atlas", designs, None, [late])
+
+    notes = [*problem.source.notes(), *simulation.notes]
+    if tallies := simulation.tallies():
+        pairs = zip(designs, tallies, strict=True)
+        ordered = in_table_order([measured(one, tally, request.alpha, request.difference) for one, tally in pairs])
+        if ordered[0].label != first.label:
+            notes.insert(0, f"On your table this design beats the usual choice, which is {first.label}.")
+        if (share := ordered[0].degenerate or 0) > 0.5:
+            notes.insert(0, f"In {share:.0%} of the simulated data sets the learners' difference had no spread.")
+        return Weighed("table", ordered, pilot.seconds_per_fit * ordered[0].fits, notes)
+
+    seconds, why = pilot.seconds_per_fit * first.fits, f"These learners are too slow to simulate within {limit}"
+    if simulation.failure:
+        why = f"The table could not be simulated ({simulation.failure})"
+    if rough := piloted(first, pilot, atlas, request):
+        return Weighed("pilot", [rough], seconds, [f"{why}, so a pilot of {pilot.design.fits} fits stands in.", *notes])
+    said = f"{why}, and a pilot showed no spread to go by, so these figures are not for your table."
+    return Weighed("atlas", designs, seconds, [said, *notes])
+
+
+def in_table_order(simulated: list[Candidate]) -> list[Candidate]:
+    """The atlas's choice comes first, and stays there unless a rival beats it.
+
+    A table can show that a design fails, but not that it is safe. So a design that fails more often in the atlas is a
+    rival only once the choice has failed here.
+    """
+    first = simulated[0]
+    rivals = [
+        one for one in simulated[1:] if first.verdict == "fails" or one.atlas_fail_share <= first.atlas_fail_share
+    ]
+    better = sorted((one for one in rivals if _beats(one, first)), key=lambda one: one.detectable_shift or 0)
+    return list(dict.fromkeys([*better[:1], first, *rivals]))
+
+
+def _beats(rival: Candidate, first: Candidate) -> bool:
+    if rival.verdict != "holds" or rival.detectable_shift is None:
+        return False
+    if first.detectable_shift is None or (first.verdict == "fails" and first.calibrated_alpha is None):
+        return True
+    # Against a design that fails, and so needs a stricter threshold, it is enough to be as sensitive.
+    doubt = (
+        0
+        if first.verdict == "fails"
+        else 2 * math.hypot(rival.detectable_shift_se or 0, first.detectable_shift_se or 0)
+    )
+    return rival.detectable_shift + doubt < first.detectable_shift
