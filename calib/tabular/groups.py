@@ -1,7 +1,9 @@
 """Columns that say which rows belong together, such as the visits of one patient."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from functools import cache
+from statistics import NormalDist
 
 import numpy as np
 import pyarrow as pa
@@ -30,7 +32,8 @@ _NAMES = {
 _COUNTS = r"(n|num|number|count|total|has|is|per)( .*)? (?!id$)\w+|.* per .*"  # as n_patients and visits_per_patient
 _DATE = r"^(\d{4}[-/.]\d\d?|\d\d?[-/. ]\w+[-/. ]\d{2,4}|\d\d?:\d\d)([-/. T:].*)?$"
 _FEWEST_UNNAMED = 20
-_MOST_COMPARED = 50
+_MOST_COMPARED, _MOST_PAIRS = 30, 1000  # of other columns, and of rows
+_FALSE_ALARMS = 0.001  # in a table
 
 
 def group_codes(column: pa.ChunkedArray) -> Codes:
@@ -43,7 +46,10 @@ def likely_groups(table: pa.Table, label: str, settled: Collection[str]) -> dict
     sizes = {name: found for name in table.column_names if name != label and len(found := _sizes(table[name]))}
     named = [name for name in sizes if name not in settled and len(sizes[name]) >= _fewest_values(name)]
     known = [*named, *(name for name in settled if name in sizes)]
-    unnamed = [name for name in sizes if name not in known and _repeats_identifiers(table, name, sizes[name])]
+    has_alike_rows = _likeness(table, label)
+    unnamed = [
+        name for name in sizes if name not in known and _repeats_identifiers(table, name, sizes[name], has_alike_rows)
+    ]
     for name in sorted(unnamed, key=lambda name: -len(sizes[name])):
         # A patient's income or postcode repeats only because the patient does.
         if not any(_is_constant_within(table[name], table[other]) for other in known):
@@ -74,7 +80,9 @@ def _fewest_values(name: str) -> float:
     return next((fewest for pattern, fewest in _NAMES.items() if re.fullmatch(pattern, words)), np.inf)
 
 
-def _repeats_identifiers(table: pa.Table, name: str, sizes: NDArray[np.int64]) -> bool:
+def _repeats_identifiers(
+    table: pa.Table, name: str, sizes: NDArray[np.int64], has_alike_rows: Callable[[str], bool]
+) -> bool:
     """Whether its values are shaped like identifiers, and repeat in a way that a measure or a category does not."""
     column, count, rows = table[name].drop_null(), len(sizes), sizes.sum()
     if not _FEWEST_UNNAMED <= count <= 0.9 * rows:
@@ -88,32 +96,50 @@ def _repeats_identifiers(table: pa.Table, name: str, sizes: NDArray[np.int64]) -
         if is_shaped and (count >= rows / 10 or is_even):
             return True
     else:
-        numbers = np.unique(numbers_in(column))
+        cells = numbers_in(column)
+        numbers = np.unique(cells)
         is_serial = numbers[0] % 100 <= 1 and np.ptp(numbers) < 1.25 * count and sizes.max() < rows / 10
-        is_shaped = numbers[0] >= 0 and (is_serial or (np.median(numbers) >= 1000 and np.mean(numbers % 10 == 0) < 0.5))
-    codes = group_codes(table[name])
-    is_in_runs = np.count_nonzero(np.diff(codes)) <= 1.1 * count
-    return bool(is_shaped and (is_even or is_in_runs or _has_alike_rows(table, name)))
+        is_long = np.mean(cells < 1000) <= 0.1 and np.mean(numbers % 10 == 0) < 0.5
+        is_shaped = numbers[0] >= 0 and (is_serial or is_long)
+    return bool(is_shaped and (is_even or _count_runs(column) <= 1.1 * count or has_alike_rows(name)))
+
+
+def _count_runs(column: pa.ChunkedArray) -> int:
+    return pc.sum(pc.not_equal(column[1:], column[:-1])).as_py() + 1
 
 
 def _share(text: pa.Array, pattern: str) -> float:
     return pc.mean(pc.match_substring_regex(text, pattern)).as_py()
 
 
-def _has_alike_rows(table: pa.Table, name: str) -> bool:
-    """Whether rows of one value are clearly closer in another column than rows of neighbouring values are."""
+def _likeness(table: pa.Table, label: str) -> Callable[[str], bool]:
+    """Tells whether rows of one value are clearly closer in another column than rows of neighbouring values are."""
+    names = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+    compared = list(dict.fromkeys([label, *names]))[:_MOST_COMPARED]
+    clearly = NormalDist().inv_cdf(1 - _FALSE_ALARMS / (len(names) * len(compared)))
     shuffled = np.random.default_rng(0).permutation(table.num_rows)  # the file's order would make neighbours alike
-    order = shuffled[pc.sort_indices(table[name].take(shuffled)).to_numpy()]
-    is_same = np.diff(group_codes(table[name])[order]) == 0
-    others = [column for column in table.drop_columns(name).columns if not pa.types.is_nested(column.type)]
-    for column in others[:_MOST_COMPARED]:
-        steps = np.abs(np.diff(pc.rank(column, tiebreaker="min").to_numpy()[order].astype(float)))
-        within, between = steps[is_same], steps[~is_same]
-        error = steps.std() * np.sqrt(1 / len(within) + 1 / len(between))
+
+    def ranks_of(name: str) -> NDArray[np.int32]:
+        return pc.rank(table[name], tiebreaker="min").to_numpy()[shuffled].astype(np.int32)
+
+    @cache
+    def others() -> NDArray[np.int32]:
+        return np.column_stack([*map(ranks_of, compared)])
+
+    def has_alike_rows(name: str) -> bool:
+        order = np.argsort(ranks := ranks_of(name), kind="stable")
+        is_same = np.diff(ranks[order]) == 0
+        within, between = (
+            np.abs(others()[order[pairs + 1]] - others()[order[pairs]])
+            for places in (np.flatnonzero(is_same), np.flatnonzero(~is_same))
+            for pairs in [places[:: -(-len(places) // _MOST_PAIRS)]]
+        )
+        error = np.vstack([within, between]).std(axis=0) * np.sqrt(1 / len(within) + 1 / len(between))
         # Ranks of unrelated rows are a third of the table apart. A measure's neighbouring values are close anyway.
-        if between.mean() - within.mean() > max(4 * error, table.num_rows / 15):
-            return True
-    return False
+        is_closer = between.mean(axis=0) - within.mean(axis=0) > np.maximum(clearly * error, table.num_rows / 15)
+        return bool(is_closer[np.not_equal(compared, name)].any())
+
+    return has_alike_rows
 
 
 def _is_constant_within(column: pa.ChunkedArray, groups: pa.ChunkedArray) -> bool:
