@@ -1,4 +1,4 @@
-"""Checks of how data sets are drawn from a table. Each data set is as large as its table, which is the hardest case.
+"""Checks of how data sets are drawn from a table. By default each is as large as its table: the hardest case.
 
 python benchmarks/tables.py truth        a table's truth against plain splits of the same table
 python benchmarks/tables.py population   the rates on one table against those on the population that it came from
@@ -89,15 +89,17 @@ def truth(trials: int = 3000, workers: int | None = None) -> None:
 
 
 @app.command()
-def population(trials: int = 200, population_trials: int = 3000, workers: int | None = None) -> None:
+def population(
+    table_rows: int = ROWS, trials: int = 200, population_trials: int = 3000, workers: int | None = None
+) -> None:
     """Each cell has the population's figure, and then the mean over the tables."""
     lines = []
     for name, keys in POPULATIONS.items():
         whole = calib.run({"problem": keys | {"n": ROWS}, "test": TESTS}, trials=population_trials, workers=workers)
-        pair = {role: keys[role] for role in "ab"}
+        pair = {key: keys[key] for key in "ab"} | {"n": ROWS}
         samples = [
             calib.run({"problem": table | pair, "test": TESTS}, trials=trials, seed=seed, workers=workers).rows()
-            for seed, table in enumerate(drawn_tables(keys, ROWS, TABLES))
+            for seed, table in enumerate(drawn_tables(keys, table_rows, TABLES))
         ]
         for target, *rows in zip(whole.rows(), *samples, strict=True):
             found = {key: [row[key] for row in rows] for key in ("type1", "detectable_shift")}

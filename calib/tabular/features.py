@@ -1,5 +1,6 @@
 """A table as the numbers that learners take. Features are coded and filled once, without the label."""
 
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -157,6 +158,15 @@ def _code_groups(sheet: Sheet, name: str, rows: NDArray[np.intp], notes: list[st
         _check_cells(name, column)
     if (missing := rows[_is_missing(column)]).size:
         raise InputError(f"groups = {name!r}: row {missing[0] + 1} has no group; give it one, or remove the row")
+    if column.type == pa.string():
+        spellings: dict[str, str] = {}
+        for text in pc.unique(column).to_pylist():
+            if (
+                first := spellings.setdefault(unicodedata.normalize("NFKC", text).casefold().rstrip("."), text)
+            ) != text:
+                raise InputError(
+                    f"groups = {name!r}: {first!r} and {text!r} may be one group; spell them alike, or apart"
+                )
     # As floats, 1.1 and 1.10 would be one group, and so would numbers that differ only after 16 digits.
     codes = group_codes(sheet.written[name].take(rows) if pa.types.is_floating(column.type) else column)
     if (count := codes.max() + 1) < 2:

@@ -66,8 +66,18 @@ def test_each_reading_settles_it():
 
 
 @pytest.mark.parametrize(
-    ("groups", "words"), [("gaps", "row 3 has no group"), ("y", "is the label"), ("same", "one value"), ("z", "'x'")]
+    ("groups", "words"),
+    [
+        ("gaps", "row 3 has no group"),
+        ("y", "is the label"),
+        ("same", "one value"),
+        ("z", "'x'"),
+        ("cases", "may be one group"),
+    ],
 )
 def test_groups_that_are_none_are_refused(groups, words):
     with pytest.raises(InputError, match=words):
-        coded(PLAIN.assign(gaps=np.where(np.arange(600) == 2, np.nan, EVEN), same=1), groups=groups)
+        coded(
+            PLAIN.assign(gaps=np.where(np.arange(600) == 2, np.nan, EVEN), same=1, cases=["P1", "p1", "P2"] * 200),
+            groups=groups,
+        )
