@@ -20,10 +20,12 @@ _ESTIMANDS = {
     "full": "averaged over training sets of all n rows",
     "fitted": "for the very models that the trial fitted",
 }
-_DRAWS = {
-    True: "The rows to be tested were drawn with replacement; "
+_DRAWS = {  # by `replace` and `training rows`, which the results of release 0.2.0 lack
+    (True, "distinct"): "The rows to be tested were drawn with replacement; "
     "each split trained on distinct rows, none of them a test row.",
-    False: "Rows were drawn without replacement.",
+    (True, None): "Rows were drawn with replacement, "
+    "and every copy of a test row was removed from that split's training set.",
+    (False, None): "Rows were drawn without replacement.",
 }
 
 
@@ -75,7 +77,8 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
         f"n = {_choices([problem['n'] for problem in settings])} rows from the source "
         f"{first['source']}{_settings(sources, keys)}."
     ]
-    draws = [_DRAWS[replace] for replace in values_of(settings, "replace") if replace is not None]
+    schemes = dict.fromkeys((problem.get("replace"), problem.get("training rows")) for problem in settings)
+    draws = [_DRAWS[scheme] for scheme in schemes if scheme in _DRAWS]
     sentences += draws if len(draws) == 1 else [f"In some settings: {draw}" for draw in draws]
     if tie:
         advantages = _choices([problem["tie"]["advantage"] for problem in settings if problem["tie"]])

@@ -195,7 +195,8 @@ class Table(TableRows):
                 f"column {name!r} looks like one of groups, such as patients ({why}); if so, splits of single rows "
                 f"would flatter the learners. Say what it is: groups = {name!r} (--groups {word}) keeps each group "
                 f"whole; if the rows are independent, ignore = {[*self.ignore, name]} (--ignore {word}) leaves the "
-                f"column out, and keep = {[*self.keep, name]} (--keep {word}) uses it as a feature"
+                f"column out, and keep = {[*self.keep, name]} (--keep {word}) uses it as a feature. The flags go "
+                "with --data, and the keys in a study"
                 + f". The groups could also be in {' or '.join(map(repr, others))}"
                 * bool(others)
             )
