@@ -23,7 +23,8 @@ def blocks(page, language):
 def test_python_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for block in blocks(page, "python"):
+    scripts = tuple(f"# {command[1]}\n" for command in commands_of(page))  # those are run between the commands
+    for block in (block for block in blocks(page, "python") if not block.startswith(scripts)):
         exec(compile(block, page.name, "exec"), names)
 
 
@@ -36,14 +37,17 @@ def test_links_lead_somewhere(page):
 def files_of(page):
     """Blocks that start with a comment naming a file, such as `# study.toml`."""
     named = (
-        re.match(r"# (\S+\.\w+)\n", block) for language in ("toml", "csv", "python") for block in blocks(page, language)
+        re.match(r"# (\S+\.\w+)\n", block)
+        for language in ("toml", "csv", "json", "python")
+        for block in blocks(page, language)
     )
     return {match[1]: match.string[match.end() :] for match in named if match}
 
 
 def commands_of(page):
     lines = (line for block in blocks(page, "sh") for line in block.replace("\\\n", "").splitlines())
-    return [shlex.split(line, comments=True) for line in lines if line.startswith("calib ")]
+    starts = ("calib ", "python -c ", *(f"python {name}" for name in files_of(page)))
+    return [shlex.split(line, comments=True) for line in lines if line.startswith(starts)]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +58,8 @@ def test_commands_and_study_files_run(page, tmp_path):
     for name, text in files.items():
         (tmp_path / name).write_text(text, encoding="utf-8")
     for command in commands:
-        subprocess.run([sys.executable, "-m", *command], cwd=tmp_path, check=True)
+        arguments = command[1:] if command[0] == "python" else ["-m", *command]
+        subprocess.run([sys.executable, *arguments], cwd=tmp_path, check=True)
     for block in blocks(page, "toml"):
         if not any(text in block and name in command for name, text in files.items() for command in commands):
             assert calib.run(tomllib.loads(block) | {"folder": tmp_path}, trials=20).rows()

@@ -43,9 +43,8 @@ def _has_folds(named: ScoreFile) -> bool:
 
 def _are_flags(named: ScoreFile) -> bool:
     """Whether the columns that are named as scores, or else all that could be, hold only 0 and 1."""
-    names = [
-        name for name, one in named.columns.items() if one.is_numeric and named.roles.get(name, "score") == "score"
-    ]
+    names = [name for name in named.columns if named.roles.get(name, "score") == "score"]
+    names = [name for name in names if named.columns[name].is_numeric]
     columns = [named.columns[name] for name in [name for name in names if metric_in(name) or is_plain(name)] or names]
     return bool(columns) and all(one.is_within(0, 1) and not one.is_fractional for one in columns)
 

@@ -14,7 +14,6 @@ from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
 from calib.score_files.names import is_plain, is_prediction, listed, metric_in, named_role
-from calib.score_files.stamp import STAMP
 from calib.tabular.cell_values import numbers_in
 from calib.tabular.reader import read_sheet
 
@@ -27,7 +26,7 @@ _WRITTEN = {
     "copy": "example",
     "group": "group",
 }  # by calib splits
-_WRITTEN |= dict.fromkeys(("design", "half", "order", "role"), "design")
+_WRITTEN |= dict.fromkeys(("design", "half", "order", "role"), "design") | {"variable": "model"}  # as pandas melts
 _VERDICTS = {"pass": 1.0, "fail": 0.0, "correct": 1.0, "incorrect": 0.0}  # as the cells of a column of scores
 _SEARCH = re.compile(r"split(\d+)[\s_-]test[\s_-](.+)", re.IGNORECASE)
 
@@ -141,9 +140,7 @@ def _read(path: str) -> ScoreFile:
 
 def _known_layout(file: ScoreFile) -> ScoreFile:
     plain = {plain_name(name): name for name in file.columns}
-    if "row" in plain and any(
-        STAMP.fullmatch(file.columns[name].text(0)) for name in plain.values() if plain_name(name) == "design"
-    ):
+    if {"row", "design"} <= set(plain) and any("check=" in label for label in file.columns[plain["design"]].labels):
         return replace(file, roles={plain[name]: role for name, role in _WRITTEN.items() if name in plain})
     if "keyscheme" in plain:
         return _weka(file, plain)

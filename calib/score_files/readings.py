@@ -10,14 +10,15 @@ from calib.procedures.builtin import DECLARED
 from calib.procedures.declaration import Test
 from calib.score_files.arrangements import FILE_TESTS, file_test, unit_of
 from calib.score_files.choosing import fitting_test, has_test_rows, likely_unit
+from calib.score_files.class_columns import settle_class_columns
 from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
 from calib.score_files.layouts import ScoreFile
 from calib.score_files.logs import settle_log
-from calib.score_files.names import listed, named_role
+from calib.score_files.names import listed, metric_in, named_role, words
 from calib.score_files.pairing import Paired, in_key_order, pair, with_own_seeds
 from calib.score_files.roles import Reading, find_keys
 from calib.score_files.score_roles import find_scores
-from calib.score_files.split_lines import Lines, without_training
+from calib.score_files.split_lines import Lines, with_written_metric, without_training
 from calib.score_files.summary_rows import without_summaries
 
 if TYPE_CHECKING:
@@ -67,11 +68,12 @@ def _read(file: ScoreFile, flags: Flags) -> Read:
         raise InputError(f"this looks like a table of counts; {flags.test} needs a row for each example, with 1 or 0")
     if has_splits := has_test_rows(file, flags, test):
         (file, training), unit = without_training(file, flags), "example"
+        flags = with_written_metric(file, flags)
     else:
         unit = unit_of(file_test(flags.test)) if test else likely_unit(file, flags)
     reading = _with_roles(file, flags, unit)
     file, flags, has_seeds = reading.file, reading.flags, unit == "example" and not has_splits
-    _check_roles(file, flags, None if has_splits else test)
+    _check_roles(file, flags, None if has_splits else test, unit)
     paired = in_key_order(without_summaries(pair(file, flags, unit, has_seeds), flags), unit)
     splitting = None
     if has_splits:
@@ -90,6 +92,7 @@ def _read(file: ScoreFile, flags: Flags) -> Read:
 def _with_roles(file: ScoreFile, flags: Flags, unit: str) -> Reading:
     reading = Reading(file, flags, unit)
     if unit == "example":
+        settle_class_columns(reading)
         settle_log(reading)
     find_keys(reading)
     find_scores(reading)
@@ -115,7 +118,7 @@ def _check_scores(paired: Paired, flags: Flags, reading: Reading) -> None:
         raise Question(Doubt(reason, as_role(names, "score")))
 
 
-def _check_roles(file: ScoreFile, flags: Flags, test: type[Test] | None) -> None:
+def _check_roles(file: ScoreFile, flags: Flags, test: type[Test] | None, unit: str) -> None:
     """Refuse a role or a flag that the test cannot honour."""
     for role in ("truth", "group"):
         if len(file.named(role)) > 1:
@@ -125,6 +128,12 @@ def _check_roles(file: ScoreFile, flags: Flags, test: type[Test] | None) -> None
         raise InputError(
             f"{flags.test} cannot count the groups in {listed(file.named('group'))}; use one of: {takers}; or, if the "
             f"rows are independent, give --column {file.named('group')[0]}=ignore"
+        )
+    predicted = [name for name in file.named("score") if {"pred", "prediction", "prob", "proba"} & words(name)]
+    if predicted and not (file.named("truth") or flags.y_true or any(map(metric_in, predicted))) and unit == "example":
+        raise InputError(
+            f"{listed(predicted)} may hold predictions, but no column has the true values; add y_true, or for scores "
+            "give --y-true none"
         )
     if flags.pos_label is not None and not file.named("truth"):
         raise InputError("--pos-label needs a column of true values; name it with --y-true")

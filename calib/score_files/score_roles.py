@@ -14,7 +14,6 @@ from calib.score_files.layouts import KEYS, split_headings
 from calib.score_files.names import find_model, is_plain, is_prediction, is_spread, listed, metric_in, words
 from calib.score_files.predictions import are_probabilities, prediction_metric, valid_metrics
 from calib.score_files.roles import FEWEST, Reading
-from calib.score_files.stamp import STAMP, Stamp
 
 
 def find_scores(reading: Reading) -> None:
@@ -23,6 +22,8 @@ def find_scores(reading: Reading) -> None:
     if reading.unit == "example":
         _find_truth(reading, is_named)
     truth = next((reading.columns[name] for name in file.named("truth")), None)
+    if file.named("design") and truth and file.tells_rows_apart() and not reading.is_long:
+        _set_features_aside(reading, truth)
     if truth and reading.unit == "example" and reading.flags.metric is None:
         reading.flags = replace(reading.flags, metric=_default_metric(reading, truth))
     metric = prediction_metric(reading.flags) if truth and reading.unit == "example" else None
@@ -48,11 +49,17 @@ def find_scores(reading: Reading) -> None:
         reading.roles |= dict.fromkeys(free, "ignore" if file.named("score") else "score")
 
 
+def _set_features_aside(reading: Reading, truth: Column) -> None:
+    """A file from `calib splits` names its keys and groups, so what else was joined to it is of no use."""
+    models, free = reading.flags.named_models, reading.free()
+    for name, column in ((name, reading.columns[name]) for name in free if name not in models):
+        is_remark = not (column.is_numeric or column.is_garbled or column.shares_values(truth))
+        if (is_remark and truth.is_numeric) or (models and set(models) <= set(free)):
+            reading.roles[name] = "ignore"
+
+
 def _default_metric(reading: Reading, truth: Column) -> str:
     """Accuracy for classes and the mean squared error for a quantity, as in `compare`. Else the user must say."""
-    for name in reading.file.named("design"):
-        if STAMP.fullmatch(text := reading.columns[name].text(0)) and (metric := Stamp.of(text).metric):
-            return metric
     given = [reading.columns[name] for name in reading.file.named("score") or reading.free()]
     is_fractional = any(column.is_fractional for column in given)
     if truth.count <= 2 and is_fractional:

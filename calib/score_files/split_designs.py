@@ -6,7 +6,6 @@ import numpy as np
 
 from calib._base import limits
 from calib._base.errors import InputError
-from calib._base.numbers import whole_number
 from calib._base.spelling import plain_name
 from calib.comparing.designs import choose_design, fitting_test
 from calib.procedures.builtin import TESTS
@@ -100,7 +99,9 @@ def _stamped(lines: Lines, written: dict[str, Column], training: ScoreFile | Non
             *zip(*(file.columns[name].numbers[starts].tolist() for name in file.named("repeat", "fold")), strict=True)
         }
         lacking = [f"; repeat = {one[0]}, fold = {one[1]} is missing" for one in expected if one not in found]
-        raise not_whole(f"the file has {count} splits, and was written with {len(expected)}" + "".join(lacking[:1]))
+        smallest = [f"; the smallest is at {lines.where(starts[lines.sizes.argmin()])}"]
+        fault = (lacking if count < len(expected) else smallest)[0]
+        raise not_whole(f"the file has {count} splits, and was written with {len(expected)}{fault}")
     if stamp.groups and lines.group is None:
         raise InputError(f"these splits were drawn for {stamp.groups:,} groups; keep the column `group`")
     rows = file.columns[file.named("example")[0]]
@@ -202,4 +203,6 @@ def _n_train(lines: Lines, training: ScoreFile | None, flags: Flags) -> int | No
     paired = lines.paired
     for name in paired.rows.named("n_train"):
         return round(paired.filled(f"column {name!r}", paired.rows.columns[name], True).numbers.mean())
-    return None if flags.n_train is None else whole_number("--n-train", round(flags.n_train), 1, limits.ROWS)
+    if flags.n_train is not None and not 1 <= flags.n_train <= limits.ROWS:
+        raise InputError(f"--n-train = {flags.n_train:g}: should be a number of rows, from 1 to {limits.ROWS:,}")
+    return None if flags.n_train is None else round(flags.n_train)

@@ -8,12 +8,14 @@ from numpy.typing import NDArray
 
 from calib._base import limits
 from calib._base.errors import InputError
+from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
 from calib.score_files.flags import Flags
 from calib.score_files.layouts import ScoreFile
-from calib.score_files.names import is_id
+from calib.score_files.names import is_id, metric_in
 from calib.score_files.pairing import Paired, place
 from calib.score_files.roles import roles_by_name
+from calib.score_files.stamp import Stamp
 
 Codes = NDArray[np.intp]
 _SPLIT = ("repeat", "seed", "fold")
@@ -47,6 +49,15 @@ def without_training(file: ScoreFile, flags: Flags) -> tuple[ScoreFile, ScoreFil
     if file.named("design") and file.named("group"):
         roles |= {name: "ignore" for name in named.named("group") if name not in file.roles}
     return replace(file, roles=roles | file.roles), training
+
+
+def with_written_metric(file: ScoreFile, flags: Flags) -> Flags:
+    """The metric that `calib splits` was given, unless the file plainly holds scores."""
+    has_scores = flags.y_true == "none" or flags.lower_is_better is not None or any(map(metric_in, file.columns))
+    stamps = [file.columns[name].labels[-1] for name in file.named("design") if plain_name(name) == "design"]
+    if flags.metric or not stamps or (has_scores and not roles_by_name(file, flags).named("truth")):
+        return flags
+    return replace(flags, metric=Stamp.of(stamps[0]).metric)
 
 
 @dataclass(frozen=True)

@@ -123,8 +123,9 @@ def _described(splitting: Splitting, design: Design, scored: dict[str, Scores]) 
     n_train = resampling.nominal_size(n, next(iter(scored.values()))).n_train
     count, folds = len(splitting.lines.sizes), splitting.pattern and splitting.pattern.folds
     splits = f"{count // folds} x {folds} folds" if folds else f"{count} split{'s' * (count > 1)}"
-    basis = "".join(f"predictions of {name!r} for " for name in file.named("truth")) + f"{splits} of {n:,} rows"
-    basis += f" in {splitting.n_groups:,} groups" if splitting.n_groups else ""
+    given = "".join(f"predictions of {name!r}" for name in file.named("truth")) or "each row's score"
+    basis = f"{given} in {splits} of {n:,} rows"
+    basis += f" from {splitting.n_groups:,} groups" if splitting.n_groups else ""
     scope = f"learners trained on {n_train:,} rows"
     if resampling.name == "holdout":
         scope = f"models trained on these {n_train:,} rows, not about training them again on other rows"

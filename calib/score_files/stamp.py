@@ -10,11 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib._base.assignments import parse_assignments
+from calib._base.errors import InputError
 
 if TYPE_CHECKING:
     from calib.splitting.resamplings import Resampling
 
-STAMP = re.compile(r"\w+( \w+=\S+)+ check=\d+")
+_FORM = re.compile(r"\w+( \w+=\S+)* n=\d+( groups=\d+)?( metric=\w+)? seed=\d+( draws=\d+)?( train=\d+)? check=\d+")
 
 
 class Stamp(NamedTuple):
@@ -32,6 +33,8 @@ class Stamp(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> "Stamp":
+        if not _FORM.fullmatch(" ".join(text.split())):
+            raise InputError(f"the column `design` has {text!r}, which is not as `calib splits` wrote it")
         test, *words = text.split()
         keys = parse_assignments(words)
         own = {name: keys.pop(name) for name in cls._fields[2:] if name in keys}
@@ -48,8 +51,9 @@ class Stamp(NamedTuple):
         if group is not None and self.groups:
             np.minimum.at(first := np.full(group.max() + 1, row.max()), group, row)
             lines |= first[group]
+        lines.sort()
         words = str(self._replace(train=None, check=0)).encode()
-        return zlib.crc32(np.unique(lines).astype("<i8").tobytes(), zlib.crc32(words))
+        return zlib.crc32(lines[np.diff(lines, prepend=-1) != 0].astype("<i8").tobytes(), zlib.crc32(words))
 
 
 def numbering(resampling: "Resampling", n: int) -> list[tuple[int, int]]:

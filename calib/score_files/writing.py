@@ -99,7 +99,7 @@ def _as_table(drawing: Drawing, units: Units, metric: str | None, seed: int) -> 
     places, splitters = np.array(numbering(design.resampling, n)), design.resampling.splitters(n)
     in_halves = isinstance(design.resampling, HalvedKFold)
     lists_training = not in_halves and any(one.redraws or max(map(sum, one.sizes)) < n for one in splitters)
-    limits.enforce("the number of lines", len(places) * n if lists_training else 0, MOST_LINES)
+    limits.enforce("the number of lines", len(places) * n if lists_training else (places[-1, 0] + 1) * n, MOST_LINES)
     sides = []
     for part, (splits, _) in enumerate(drawing.parts):
         if lists_training:

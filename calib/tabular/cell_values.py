@@ -67,6 +67,9 @@ def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
 def numbers_in(column: pa.ChunkedArray) -> NDArray[np.float64]:
     """Each cell's number, or NaN where it has none. PyArrow's own conversion would import pandas."""
     if column.type == pa.string():
+        if 2 * len(distinct := pc.unique(column)) < len(column):  # each text is then read once
+            places = np.from_dlpack(pc.index_in(column, distinct).combine_chunks()).astype(np.intp)
+            return numbers_in(pa.chunked_array([distinct]))[places]
         cells = _plain_digits(column)
         readings = [(_null_where(cells, pc.invert(pc.match_substring_regex(cells, _number(m)))), m) for m in _THOUSANDS]
         column = _as_numbers(*min(readings, key=lambda reading: reading[0].null_count))

@@ -146,6 +146,7 @@ HANDLED = {
     "sorted": lambda lines: lines.sort_values(["y_true", "row"]),
     "with an index": lambda lines: lines.sort_values("row").reset_index().reset_index(names=""),
     "long form": lambda lines: lines.melt([*KEYS, "y_true"], var_name="model", value_name="prediction"),
+    "as pandas melts": lambda lines: lines.melt([*KEYS, "y_true"]),
     "counted from 1": lambda lines: lines.assign(repeat=lines.repeat + 1, fold=lines.fold + 1, row=lines.row + 1),
     "named folds and groups": lambda lines: lines.assign(fold="Fold" + lines.fold.astype(str), group=lines.group * 7),
     "right or wrong": as_scores,
@@ -178,6 +179,19 @@ def test_probabilities_give_the_likelier_class_and_a_file_may_hold_one_model():
     assert read_back(written(GROUPED), "--a both")["estimate"] == pytest.approx(
         as_scores(written(GROUPED)).groupby(["repeat", "fold"]).both.mean().mean()
     )
+
+
+@pytest.mark.parametrize("metric", ["log_loss", "macro_f1"])
+def test_a_probability_for_each_of_three_classes(metric):
+    y, lines = np.array(["cat", "dog", "owl"])[PATIENT % 3], written(RANDOM).drop(columns=[*MODELS])
+    for _, own in lines.groupby("repeat").row:
+        train = np.setdiff1d(range(N), own)
+        for name, model in MODELS.items():
+            columns = [f"{name}_{one}" for one in np.unique(y)]
+            lines.loc[own.index, columns] = model.fit(X[train], y[train]).predict_proba(X[own])
+    result = calib.compare(*MODELS.values(), X, y, test="corrected_t", k=4, metric=metric, stratify=False, rng=5)
+    record = read_back(lines.assign(y_true=y[lines.row]), f"--metric {metric}")
+    assert [record["estimate"], record["pvalue"]] == pytest.approx([result.estimate, result.pvalue])
 
 
 def changed(lines, line, **cells):
@@ -214,6 +228,7 @@ BROKEN = [
         lambda lines: pd.concat([lines[:N], lines[:N].assign(repeat=1)]).drop(columns="design"),
         "seed is reused",
     ),
+    (GROUPED, lambda lines: lines.assign(design="n=x check=1"), "not as `calib splits` wrote it"),
     (RANDOM, lambda lines: lines.drop(index=20), "has 13 test rows, and should have 14"),
     (RANDOM, lambda lines: changed(lines, 0, row=min({*range(N)} - {*lines.row})), "was changed"),
     (RANDOM, lambda lines: lines.drop(columns="design"), "give --n-train"),
