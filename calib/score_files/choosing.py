@@ -21,9 +21,8 @@ def has_test_rows(file: ScoreFile, flags: Flags, test: type[Test] | None) -> boo
     on_splits = test is not None and test.needs == "splits"
     # Random splits differ in their repeat alone, as do seeds on one test set.
     could_be_random = on_splits or flags.n_train or (test is None and "fold" in file.columns)
-    if not (
-        _has_folds(named) or (on_splits and named.count("fold") > 1) or (could_be_random and named.count("repeat") > 1)
-    ):
+    has_folds = named.count("fold") > 1 if on_splits else _has_folds(named)
+    if not (has_folds or (could_be_random and named.count("repeat") > 1)):
         return False
     if test and not on_splits:
         return test.takes("folds")

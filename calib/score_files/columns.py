@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from calib.tabular.edges import is_numbered
 
 _MOST_SPLITS = 20_000  # more labels than this are of examples, whose order says nothing
+_MOST_BYTES = 1_000_000  # and so is this much text
 
 
 def _indices(rows: NDArray[np.intp]) -> pa.Array:
@@ -54,7 +55,7 @@ class Column:
         if len(self.finite) == len(self):
             np.put(numbers := np.empty(len(distinct)), places, self.numbers)
             order: NDArray[Any] = np.argsort(numbers, kind="stable")
-        elif distinct.type == pa.string() and len(distinct) <= _MOST_SPLITS:
+        elif distinct.type == pa.string() and len(distinct) <= _MOST_SPLITS and distinct.nbytes <= _MOST_BYTES:
             padded = pc.replace_substring_regex(distinct, r"(\d+)", "0" * 19 + r"\1")
             order = np.from_dlpack(pc.sort_indices(pc.replace_substring_regex(padded, r"0*(\d{20})", r"\1")))
         else:

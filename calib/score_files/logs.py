@@ -23,12 +23,11 @@ def settle_log(reading: Reading) -> None:
     file, columns = roles_by_name(reading.file, reading.flags), reading.columns
     if file.count("model") < 2 or not (scores := _named_scores(reading, file)):
         return
+    per_model = len(file) / file.count("model")
     for name in reading.free():
         if name == "filter":  # lm-evaluation-harness scores each item once for each of its filters
             reading.roles[name] = file.roles[name] = "dataset" if columns[name].count > 1 else "ignore"
-        elif file.roles.get(name) in (*_RUNS, "dataset") and 4 * columns[name].count * file.count("model") > 3 * len(
-            file
-        ):
+        elif file.roles.get(name) in (*_RUNS, "dataset") and columns[name].count > 0.75 * per_model:
             file.roles.pop(name)  # as a task_id, or a seed for each request
         elif file.roles.get(name) == "fold" and columns[name].count == 1:
             reading.roles[name] = "ignore"  # as a benchmark's split
@@ -77,11 +76,9 @@ def _named_scores(reading: Reading, file: ScoreFile) -> list[str]:
 def _is_text_key(file: ScoreFile, name: str, keys: list[str]) -> bool:
     """Whether every model has the same texts in this column, each once, as with the questions."""
     column = file.columns[name]
-    times = np.bincount(column.codes)
     is_unique = row_codes([file.columns[one] for one in (*keys, name)], len(file)).max() + 1 == len(file)
-    return bool(
-        not column.is_numeric and column.count >= 4 * FEWEST and is_unique and times.min() >= file.count("model")
-    )
+    is_shared = np.bincount(column.codes).min() >= file.count("model")
+    return bool(not column.is_numeric and column.count >= 4 * FEWEST and is_unique and is_shared)
 
 
 def _item_key(reading: Reading, file: ScoreFile, keys: list[str], fields: list[str]) -> list[str]:
@@ -95,11 +92,8 @@ def _item_key(reading: Reading, file: ScoreFile, keys: list[str], fields: list[s
     shared = [name for name in fields if 2 * reading.per_model(name) > 3 * columns[name].count > 3]
     shared = [name for name in shared if not columns[name].is_fractional]
     named = sorted(filter(is_id, shared), key=lambda name: -lines(name))
-    ids = (
-        reading.file.named("example", "key")
-        or named[:1]
-        or [one for one in shared if _is_text_key(file, one, keys)][:1]
-    )
+    ids = reading.file.named("example", "key") or named[:1]
+    ids = ids or [name for name in shared if _is_text_key(file, name, keys)][:1]
     if not ids or 4 * lines(*ids) > 3 * len(file):  # the rest are doubled lines, which are refused later
         return ids
     others = [name for name in (*reading.file.named("group"), *named, *shared) if lines(*ids, name) == len(file)]

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from calib._base.errors import InputError
 from calib._base.spelling import find_name
 from calib.score_files.columns import Column
-from calib.score_files.flags import Doubt, Flags, Question, one_of
+from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
 from calib.score_files.layouts import KEYS, ScoreFile, split_headings
 from calib.score_files.names import find_model, is_plain, listed, shared_metric
 from calib.tabular.cell_values import MISSING
@@ -100,7 +100,9 @@ def _chosen_rows(file: ScoreFile, role: str, wanted: str | None) -> tuple[ScoreF
         raise InputError(f"--{role} = {wanted!r}, but no column names the {role}; mark one with --column NAME={role}")
     labels, codes = _names(file, role)
     if wanted is None and len(labels) > 1:
-        raise Question(Doubt(f"{listed(file.named(role))} has {listed(labels)}; give --{role}", one_of(role, labels)))
+        answers = as_role(file.named(role), "group") * bool(role == "dataset" and file.named("example"))
+        reason = f"{listed(file.named(role))} has {listed(labels)}; give --{role}"
+        raise Question(Doubt(reason, answers + one_of(role, labels)))
     label = labels[0] if wanted is None else find_name(wanted, labels, f"--{role}")
     return file.take(np.flatnonzero(codes == labels.index(label))), label
 

@@ -13,7 +13,7 @@ from calib.procedures.design import Design
 from calib.score_files.columns import Column
 from calib.score_files.flags import Flags, flag
 from calib.score_files.layouts import ScoreFile
-from calib.score_files.split_lines import Lines, has_one_key, not_whole
+from calib.score_files.split_lines import Lines, has_one_key, not_whole, row_ids
 from calib.score_files.stamp import Stamp, numbering
 from calib.splitting.partitions import Partition
 from calib.splitting.pattern import Pattern
@@ -37,7 +37,7 @@ class Splitting:
     def default_test(self) -> str:
         if self.stamp or self.pattern is None:
             return self.stamp.test if self.stamp else "sharp"
-        has_rows = bool(self.lines.paired.rows.named("example")) or self.pattern.folds == self.pattern.count
+        has_rows = bool(row_ids(self.lines.paired.rows)) or self.pattern.folds == self.pattern.count
         return fitting_test(self.pattern, has_rows)
 
     def fitted_by(self, name: str) -> Resampling | None:
@@ -57,11 +57,7 @@ class Splitting:
                 + ", ".join(filter(self.fitted_by, TESTS))
             )
         test = TESTS[flags.test]
-        if (
-            test.needs != "splits"
-            and resampling.keys().get("repeats", 1) > 1
-            and not self.lines.paired.rows.named("example")
-        ):
+        if test.needs != "splits" and resampling.keys().get("repeats", 1) > 1 and not row_ids(self.lines.paired.rows):
             raise InputError(f"{flags.test} follows each row through the repeats; add a column `row` that names it")
         keys = self.stamp.keys if self.stamp and self.stamp.test == flags.test else {}
         keys = {key: value for key, value in keys.items() if key in test.model_fields}
@@ -93,18 +89,10 @@ def _stamped(lines: Lines, written: dict[str, Column], training: ScoreFile | Non
     limits.enforce("n", stamp.n, limits.ROWS)
     resampling = choose_design(stamp.test, stamp.keys, False).resampling
     expected, first = numbering(resampling, stamp.n), resampling.splitters(stamp.n)[0]
-    if (count := len(lines.sizes)) != len(expected):
-        starts = np.searchsorted(lines.split, range(count))
-        found = {
-            *zip(*(file.columns[name].numbers[starts].tolist() for name in file.named("repeat", "fold")), strict=True)
-        }
-        lacking = [f"; repeat = {one[0]}, fold = {one[1]} is missing" for one in expected if one not in found]
-        smallest = [f"; the smallest is at {lines.where(starts[lines.sizes.argmin()])}"]
-        fault = (lacking if count < len(expected) else smallest)[0]
-        raise not_whole(f"the file has {count} splits, and was written with {len(expected)}{fault}")
+    _check_count(lines, expected)
     if stamp.groups and lines.group is None:
         raise InputError(f"these splits were drawn for {stamp.groups:,} groups; keep the column `group`")
-    rows = file.columns[file.named("example")[0]]
+    rows = file.columns[row_ids(file)[0]]
     start = _first_row(stamp, lines, rows)
     for line in np.flatnonzero(~np.isin(rows.numbers - (start or 0), np.arange(stamp.n)))[:1]:
         raise not_whole(f"{lines.where(line, 'example')} at {lines.where(line)} is none of the rows 0 to {stamp.n - 1}")
@@ -125,7 +113,7 @@ def _stamped(lines: Lines, written: dict[str, Column], training: ScoreFile | Non
     if "order" in written:
         order = written["order"].codes
         lines = replace(lines, group=None if lines.group is None else order).take(np.lexsort((order, lines.split)))
-    pattern = None
+    pattern, count = None, len(expected)
     if type(resampling) is RandomSplitting:
         pattern = Pattern(count, None, True, False)
     elif isinstance(first, Partition) and first.n_splits == count and not isinstance(resampling, HalvedKFold):
@@ -134,14 +122,30 @@ def _stamped(lines: Lines, written: dict[str, Column], training: ScoreFile | Non
     return Splitting(lines, stamp.n, n_groups, resampling, pattern, stamp)
 
 
+def _check_count(lines: Lines, expected: list[tuple[int, int]]) -> None:
+    file, count = lines.paired.rows, len(lines.sizes)
+    starts, fault = (
+        np.searchsorted(lines.split, range(count)),
+        f"the file has {count} splits of {len(expected)} written",
+    )
+    if count > len(expected):
+        raise not_whole(f"{fault}; the smallest is at {lines.where(starts[lines.sizes.argmin()])}")
+    if count < len(expected):
+        keys = (file.columns[name].numbers[starts].tolist() for name in file.named("repeat", "fold"))
+        repeat, fold = min({*expected} - {*zip(*keys, strict=True)})
+        raise not_whole(
+            f"{fault}, and repeat = {repeat}, fold = {fold} is missing; to test whole repeats without it, remove the "
+            "column `design`"
+        )
+
+
 def _first_row(stamp: Stamp, lines: Lines, rows: Column) -> int | None:
     """0, or 1 where the rows were renumbered as R counts them; None if the lines are not those that were written."""
     if not rows.is_within(0, stamp.n) or len(rows.finite) < len(rows):
         return None
     shifted = {start: rows.numbers.astype(np.intp) - start for start in (0, 1)}
-    return next(
-        (start for start, row in shifted.items() if stamp.checksum(lines.split, row, lines.group) == stamp.check), None
-    )
+    fitting = (start for start, row in shifted.items() if stamp.checksum(lines.split, row, lines.group) == stamp.check)
+    return next(fitting, None)
 
 
 def _folds(count: int, k: int) -> Pattern:
@@ -151,18 +155,14 @@ def _folds(count: int, k: int) -> Pattern:
 def _inferred(lines: Lines, training: ScoreFile | None, flags: Flags) -> Splitting:
     """Folds if the lines bear that out. Only the number of training rows can make random splits of them."""
     file, sizes = lines.paired.rows, lines.sizes
-    count, n, has_ids = len(sizes), int(lines.row.max()) + 1, bool(file.named("example"))
+    count, n, has_ids = len(sizes), int(lines.row.max()) + 1, bool(row_ids(file))
     n_groups, n_train = None if lines.group is None else int(lines.group.max()) + 1, _n_train(lines, training, flags)
     if 2 * len({np.sort(rows).tobytes() for rows in np.split(lines.row, np.cumsum(sizes)[:-1])}) <= count:
         raise InputError(
             "the same rows are tested in several splits, as when one seed is reused; shuffle the rows anew for each "
             f"repeat, or for runs on one test set give --column {file.named('repeat', 'fold', 'seed')[0]}=seed"
         )
-    k = (
-        int(np.searchsorted(np.cumsum(sizes), n - sizes.min() / 2)) + 1
-        if has_one_key(file)
-        else _folds_in_repeat(lines)
-    )
+    k = _folds_in_repeat(lines)
     fault, is_halved = lines.fault_as_folds(k), bool(file.half) and len(file.named("fold")) > 1
     if n_train is not None and not fault and abs(n_train - (usual := n * (k - 1 - is_halved * k / 2) / k)) > 1.5:
         fault = f"they train on {n_train} rows, where folds of these {n:,} rows train on {usual:.0f}"
@@ -188,6 +188,8 @@ def _inferred(lines: Lines, training: ScoreFile | None, flags: Flags) -> Splitti
 
 def _folds_in_repeat(lines: Lines) -> int:
     file, starts = lines.paired.rows, np.searchsorted(lines.split, range(len(lines.sizes)))
+    if has_one_key(file):  # as many as it takes to test all the rows
+        return int(np.searchsorted(np.cumsum(lines.sizes), lines.row.max() + 1 - lines.sizes.min() / 2)) + 1
     repeats = file.codes("repeat", "seed")[starts]
     halves = file.columns[file.half].codes[starts] if file.half else 0
     counts = np.bincount(runs := repeats * (np.max(halves) + 1) + halves)

@@ -10,7 +10,7 @@ from calib._base import limits
 from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
-from calib.score_files.flags import Flags
+from calib.score_files.flags import Doubt, Flags, Question, one_of
 from calib.score_files.layouts import ScoreFile
 from calib.score_files.names import is_id, metric_in
 from calib.score_files.pairing import Paired, place
@@ -18,6 +18,7 @@ from calib.score_files.roles import roles_by_name
 from calib.score_files.stamp import Stamp
 
 Codes = NDArray[np.intp]
+_LINE = "(line)"
 _SPLIT = ("repeat", "seed", "fold")
 
 
@@ -40,15 +41,32 @@ def without_training(file: ScoreFile, flags: Flags) -> tuple[ScoreFile, ScoreFil
         column = file.columns[name]
         if column.is_fractional or len(np.unique(splits * len(file) + column.codes)) < 0.9 * len(file):
             continue
-        # An index may count the lines of the file, or of each split.
-        is_counter = column.count <= np.bincount(splits).max() or (
-            column.count == len(file) and named.count("repeat") > 1
-        )
+        # An index may count the lines of each split, of each model, or of the whole file.
+        most = np.bincount(named.codes("model")).max() - (named.count("repeat") > 1)
+        is_counter = not np.bincount(splits).max() < column.count <= most
         roles[name] = "ignore" if has_id or is_counter else "example"
         has_id |= not is_counter
     if file.named("design") and file.named("group"):
         roles |= {name: "ignore" for name in named.named("group") if name not in file.roles}
-    return replace(file, roles=roles | file.roles), training
+    file = replace(file, roles=roles | file.roles)
+    if has_id or named.count("model") == 1:
+        return file, training
+    if not flags.in_order:
+        reason = "no column names the rows; add one, or give --in-order if each fold's are in one order for all models"
+        raise Question(Doubt(reason, one_of("in_order", [True])))
+    return file.plus(
+        _LINE, Column.of([*map(str, range(np.bincount(splits).max()))], _ranks(splits, splits)), "example"
+    ), training
+
+
+def _ranks(runs: Codes, by: Codes) -> Codes:
+    """Each line's place in its run, once that is sorted."""
+    return np.argsort(np.lexsort((by, runs))) - np.searchsorted(np.sort(runs), runs)
+
+
+def row_ids(file: ScoreFile) -> list[str]:
+    """The columns that name a row of the data, and do more than tell lines apart."""
+    return [name for name in file.named("example") if name not in ("copy", _LINE)]
 
 
 def with_written_metric(file: ScoreFile, flags: Flags) -> Flags:
@@ -75,13 +93,12 @@ class Lines:
         for name in paired.rows.named(*_SPLIT, "group", "truth"):
             paired.filled(f"column {name!r}", paired.rows.columns[name])
         file = paired.rows
-        split, ids = file.split_codes(), [name for name in file.named("example") if name != "copy"]
+        split, ids = file.split_codes(), row_ids(file)
         if ids:
             row = row_codes([file.columns[name] for name in ids], len(file))
         else:  # numbered in each repeat so that, if those are whole, a number has one group and one true value
             repeat = split // (k or len(split)) if has_one_key(file) else file.codes("repeat", "seed")
-            rank = np.argsort(np.lexsort((file.codes("group", "truth"), repeat)))
-            row = rank - np.searchsorted(np.sort(repeat), repeat)
+            row = _ranks(repeat, file.codes("group", "truth"))
         lines = cls(paired, split, row, file.codes("group") if file.named("group") else None)
         return lines.take(np.argsort(split, kind="stable"))
 
@@ -150,7 +167,7 @@ class Lines:
     def training_rows(self, training: ScoreFile) -> tuple[Codes, Column]:
         """The split and row of each different training line. Its split may test neither it nor its group."""
         file, size = self.paired.rows, len(self.split)
-        if not file.named("example"):
+        if not row_ids(file):
             raise InputError("the file has training rows, but no column names the rows; give --column NAME=example")
         names = file.named("dataset", *_SPLIT, "example", "group")
         stacked = {name: Column.stacked([file.columns[name], training.columns[name]]) for name in names}
@@ -164,7 +181,7 @@ class Lines:
         np.put(own := np.full(splits.max() + 1, -1), splits[:size], self.split)
         lines = np.unique(row_codes([both.columns[name] for name in names], len(both))[size:], return_index=True)[1]
         lines = lines[own[splits[size:][lines]] >= 0]
-        return own[splits[size:][lines]], training.columns[file.named("example")[0]].take(lines)
+        return own[splits[size:][lines]], training.columns[row_ids(file)[0]].take(lines)
 
 
 def has_one_key(file: ScoreFile) -> bool:

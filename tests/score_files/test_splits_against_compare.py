@@ -244,6 +244,14 @@ def test_splits_that_are_not_whole(options, damage, cause):
         read_back(damage(written(options)))
 
 
+def test_a_file_for_each_model_without_rows_pairs_by_order(on_groups):
+    for name in MODELS:
+        written(GROUPED)[["repeat", "fold", "group", "y_true", name]].to_csv(f"{name}.csv")
+    with pytest.raises(calib.InputError, match="--in-order"):
+        run("test both.csv first.csv")
+    assert_same(json.loads(run("test both.csv first.csv --in-order --json")), on_groups)
+
+
 def test_another_test_must_fit_the_splits():
     lines, options = written(GROUPED), {"groups": PATIENT}
     pairs = [(np.setdiff1d(range(N), own), own.to_numpy()) for _, own in lines.groupby(["repeat", "fold"]).row]
