@@ -15,6 +15,7 @@ from calib.advice.candidate import SLIGHT_POWER, Candidate
 from calib.advice.options import Options
 
 _DEFAULT_LEARNERS = {"a": "tree", "b": "least_squares"}  # both take classes and numbers alike
+_FEWEST_GROUPS = 20
 _CLOSING_SECONDS = 2.0  # for the last figures, the drawing and the exit
 
 
@@ -176,6 +177,8 @@ def _advice(
     (fewest, most), failures = atlas.sizes, atlas.failures(best, metric)
     if not fewest <= fields["n"] <= most:
         notes = [*notes, f"The atlas's problems have {fewest:,} to {most:,} rows; yours lies outside that."]
+    if (groups := fields.get("n_groups") or _FEWEST_GROUPS) < _FEWEST_GROUPS:
+        notes = [*notes, f"{groups} groups are fewer than the atlas's problems have; take every figure as rough."]
     return Advice(
         candidates=candidates,
         budget=request.budget,

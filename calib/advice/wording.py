@@ -7,6 +7,7 @@ from calib.advice.findings import Findings
 from calib.benchmarking.league import LEEWAY
 from calib.reporting.numbers import decimals_for
 
+_LARGE = 1000
 _HOPELESS = 0.4  # as a difference between two shares
 
 
@@ -35,7 +36,7 @@ def _run(advice: Findings) -> str:
 def _cost(advice: Findings) -> str:
     best = advice.recommended
     time = "" if advice.seconds is None else f"; {_duration(advice.seconds)} on one core"
-    return f"{_fits(best)} of each learner, on {best.n_train:,} of your {advice.n:,} rows{time}"
+    return f"{_fits(best)} of each learner, on {'about ' * bool(advice.n_groups)}{best.n_train:,} of your {advice.n:,} rows{time}"
 
 
 def _fits(one: Candidate) -> str:
@@ -53,7 +54,8 @@ def _type1(advice: Findings) -> str:
     best, limit = advice.recommended, LEEWAY * advice.alpha
     failures = f"above {limit:g} on {_share(best.atlas_fail_share, best.atlas_fail_share_se)} of our test problems"
     if advice.metric_fail_share is not None:
-        failures += f" ({_share(advice.metric_fail_share, advice.metric_fail_share_se)} of those with {advice.metric})"
+        share = _share(advice.metric_fail_share, advice.metric_fail_share_se)
+        failures += f" ({share} of those scored by {advice.metric})"
     if advice.basis != "table":
         return f"typically {advice.usual_type1:.2g} at alpha = {advice.alpha:g}, but {failures}"
     found = f"{_amount(best.type1, best.type1_se)} on your table at alpha = {advice.alpha:g}"
@@ -65,40 +67,38 @@ def _type1(advice: Findings) -> str:
 
 
 def _detects(advice: Findings) -> str:
-    best, metric = advice.recommended, advice.metric or "error"
-    if best.detectable_shift is None:
-        if advice.basis == "table":
-            return f"no difference in {metric} reliably: the test has too little to go on"
-        return f"a difference in {metric} that depends on your response's units, so it takes a run on your table"
+    best, metric = advice.recommended, METRICS[advice.metric or "error"]
+    shift, lead = best.detectable_shift, "" if advice.basis == "atlas" else f"; {_lead(advice)}"
+    if advice.basis == "table" and best.verdict == "fails" and best.calibrated_alpha is None:
+        return f"nothing that you could trust{lead}"
+    if shift is None and advice.basis == "atlas":
+        return f"a difference in {metric.name} that depends on your response's units, so it takes a run on your table"
+    if shift is None or (metric.for_classes and metric.name != "log_loss" and shift > _HOPELESS):
+        return f"next to nothing: no likely difference in {metric.name} is found 80% of the time{lead}"
     if advice.basis == "atlas":
-        if _is_hopeless(advice, best.detectable_shift):
-            return f"next to nothing: {_fits(best)} on {advice.n:,} rows cannot find any likely difference in {metric}"
-        found = f"a difference of about {best.detectable_shift:.2g} in {metric}, 80% of the time"
+        found = f"a difference of about {shift:.2g} in {metric.name}, 80% of the time"
         return f"{found}, on a typical problem; yours may differ severalfold"
-    found = f"a difference of {_amount(best.detectable_shift, best.detectable_shift_se)} in {metric}, 80% of the time"
+    found = f"a difference of {_amount(shift, best.detectable_shift_se)} in {metric.name}, 80% of the time"
     if best.real_power is not None:
         found += f", and one of {advice.difference:g}, {_share(best.real_power, best.real_power_se)} of the time"
-    return f"{found}; {_lead(advice)}"
-
-
-def _is_hopeless(advice: Findings, shift: float) -> bool:
-    metric = METRICS[advice.metric or "error"]
-    return metric.for_classes and metric.name != "log_loss" and shift > _HOPELESS
+    return found + lead
 
 
 def _lead(advice: Findings) -> str:
     """No test's result: the table's own lead, beside what can be detected."""
-    lead = advice.recommended.truth or 0.0
+    lead, error = advice.recommended.truth or 0.0, advice.recommended.truth_se or 0.0
     a, b = (advice.a, advice.b) if advice.a != advice.b else ("a", "b")
-    if not lead:
-        return f"on these rows {a} and {b} are level"
+    if abs(lead) <= 2 * error * (advice.basis == "table"):  # a pilot's error is no fault of simulation
+        return f"on these rows {a} and {b} are about level"
     return f"on these rows {a} {'leads' if lead > 0 else 'trails'} {b} by about {abs(lead):.2g}"
 
 
 def _more_fits(advice: Findings) -> str:
     best, better = advice.recommended, advice.beyond_budget
     if better is None:
-        return "no design that we have measured does better; four times the data would about halve that difference"
+        return (
+            "no design that we have measured does better; to find half the difference takes about four times the data"
+        )
     ratio = better.atlas_shift / best.atlas_shift
     shift = better.detectable_shift if advice.basis == "atlas" else ratio * (best.detectable_shift or 0)
     finds = f"about {shift:.2g}" if shift else f"a difference about {ratio:.2g} times as large"
@@ -117,5 +117,7 @@ def _amount(value: float, se: float | None) -> str:
     """A number of any size, with its standard error."""
     if not se:
         return f"{value:.2g}"
+    if se >= _LARGE:
+        return f"{value:.3g} ± {se:.1g}"
     digits = decimals_for(se, least=0)
     return f"{value:z,.{digits}f} ± {se:,.{digits}f}"
