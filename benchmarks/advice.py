@@ -15,6 +15,7 @@ import calib
 from calib._base.metrics import METRICS
 from calib._base.seeds import Trials
 from calib.advice.atlas import Atlas
+from calib.advice.choice import PILOT_FITS
 from calib.advice.options import Options
 from calib.advice.pilot import piloted
 from calib.advice.simulation import run_pilot
@@ -77,14 +78,12 @@ def best_safe(rows: list[Row]) -> Row | None:
 
 
 def shift_from_pilot(table: Any, keys: dict[str, Any], learners: dict[str, Any], advice: calib.Advice) -> float | None:
-    """What the advice would say if there were time for only one 5-fold cross-validation."""
+    """What the advice would say if there were time for the smallest pilot alone."""
     unused = {"n": None, "ignore": [], "difference": None, "time_limit": 1.0, "workers": 1}
     request, atlas = Options.from_keys(keys | unused | {"budget": BUDGET, "alpha": ALPHA}), Atlas.read(ALPHA)
     problem = TableProblem.read(table, learners, METRICS[keys["metric"]], request).problem
-    (folds,) = (
-        one for one in atlas.survey(problem.n, problem.metric) if one.label == "corrected_kfold_t, k=5, repeats=1"
-    )
-    found = piloted(advice.recommended, run_pilot(problem, folds, request)[0], atlas, request)
+    smallest = calib.advise(n=problem.n, budget=PILOT_FITS, metric=keys["metric"]).recommended
+    found = piloted(advice.recommended, run_pilot(problem, smallest, request)[0], atlas, request)
     return found.detectable_shift if found else None
 
 
@@ -127,7 +126,9 @@ def tables(count: int = 20, trials: int = 2000, time_limit: float = 60, workers:
                 "least share": round(min(powers) / rate_of(best, "detections"), 2),
             }
         )
-        shifts.append({"population": name, "simulated": quartiles(ratios), "from a pilot of 5 fits": quartiles(pilots)})
+        shifts.append(
+            {"population": name, "simulated": quartiles(ratios), "from the smallest pilot": quartiles(pilots)}
+        )
     print(markdown_table(choices), "", "The difference that it detects, over the population's:", sep="\n")
     print(markdown_table(shifts))
     raise typer.Exit(any(line["least share"] < LEAST_SHARE for line in choices))

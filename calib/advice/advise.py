@@ -130,19 +130,16 @@ def _from_table(
     table = TableProblem.read(data, learners, METRICS.get(request.metric or ""), request)
     problem, coded = table.problem, table.table.source.coded
     surveyed = atlas.survey(problem.n, problem.metric)
-    first = table.first_runnable(_affordable(surveyed, request.budget))
-    rivals = table.on_same_splits(first, [one for one in surveyed if one.merit > 0])
-    unlimited = table.first_runnable(surveyed)
 
     # A machine that was slow to get here will be slow to close.
     closing = min(_CLOSING_SECONDS + 2 * (time.monotonic() - started), request.time_limit / 3)
-    found = weigh(problem, [first, *rivals], atlas, request, started + request.time_limit - closing)
+    found = weigh(table, _affordable(surveyed, request.budget), atlas, request, started + request.time_limit - closing)
     best = found.candidates[0]
     arguments = [spelt(value, argument, variables) for argument, value in (learners | {"data": data}).items()]
     keys = request.columns | {"test": best.test, **best.keys} | table.scoring
     return _advice(
         found.candidates,
-        surveyed[surveyed.index(unlimited) :],
+        surveyed[surveyed.index(table.first_runnable(surveyed)) :],
         request,
         problem.metric,
         [*notes, *found.notes],

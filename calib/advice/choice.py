@@ -8,8 +8,10 @@ from calib.advice.candidate import Candidate
 from calib.advice.options import Options
 from calib.advice.pilot import piloted
 from calib.advice.simulation import Simulation
+from calib.advice.table import TableProblem
 from calib.advice.tally import measured
-from calib.study.problem import Problem
+
+PILOT_FITS = 6
 
 
 class Weighed(NamedTuple):
@@ -19,14 +21,17 @@ class Weighed(NamedTuple):
     notes: list[str]
 
 
-def weigh(problem: Problem, designs: list[Candidate], atlas: Atlas, request: Options, deadline: float) -> Weighed:
-    """`designs` are the atlas's choice, and then others on its splits."""
-    first, limit = designs[0], f"the time limit of {request.time_limit:g} s"
-    simulation = Simulation(problem, designs, request)
+def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, request: Options, deadline: float) -> Weighed:
+    """`affordable` is in the atlas's order."""
+    first, problem = table.first_runnable(affordable), table.problem
+    sound = [one for one in affordable if one.merit > 0]
+    designs = [first, *table.on_same_splits(first, sound)]
+    smallest = table.first_runnable([*(one for one in sound if one.fits <= PILOT_FITS), first])
+    simulation, limit = Simulation(problem, designs, smallest, request), f"the time limit of {request.time_limit:g} s"
     simulation.run(deadline)
     if (pilot := simulation.pilot) is None:
         late = (
-            f"Not even a pilot of {min(one.fits for one in designs)} fits ended within {limit}, so these figures are "
+            f"Not even a pilot of {smallest.fits} fits ended within {limit}, so these figures are "
             "not for your table; give a longer one. After an installation, the first runs also spend time on compiling."
         )
         return Weighed("atlas", designs, None, [late])

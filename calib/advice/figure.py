@@ -29,9 +29,10 @@ def draw(advice: Findings) -> Figure:
     figure, panels = panel_grid(
         len(shown), titles=list(shown.values()), xlabel="fits of each learner", sharex=True, sharey=False
     )
-    best = advice.recommended
+    best, leaders = advice.recommended, [advice.recommended, *advice.runners_up]
+    drawn = [one.fits for one in advice.candidates if one.family in {leader.family for leader in leaders}]
     for panel, name in zip(panels, shown, strict=True):
-        for leader, (color, marker) in zip([best, *advice.runners_up], _LOOKS, strict=False):
+        for leader, (color, marker) in zip(leaders, _LOOKS, strict=False):
             family = sorted((one for one in advice.candidates if one.family == leader.family), key=lambda one: one.fits)
             fits = [one.fits for one in family]
             look: dict[str, Any] = {"color": color, "marker": marker, "clip_on": False}
@@ -42,7 +43,8 @@ def draw(advice: Findings) -> Figure:
             nominal_line(panel, advice.alpha)
     for panel in panels:
         panel.set_xscale("log")
-        low, high = panel.get_xlim()
+        low, high = panel.set_xlim(min(drawn) / 1.2, max(drawn) * 1.2)
+        panel.yaxis.set_major_formatter("{x:g}")
         ticks = [tick for tick in _TICKS if low <= tick <= high] or [best.fits]
         panel.set_xticks(ticks, map(str, ticks))
         panel.minorticks_off()

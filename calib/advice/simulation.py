@@ -52,6 +52,7 @@ class Simulation:
 
     problem: Problem
     designs: list[Candidate]  # the best first; the others share its fits
+    smallest: Candidate  # for the first pilot
     request: Options
     pilot: Pilot | None = None
     notes: list[str] = field(default_factory=list)
@@ -74,9 +75,8 @@ class Simulation:
         return [tally for parts in by_design if (tally := Tally.join([*parts])).trials >= FEWEST_TRIALS]
 
     def _use_time(self, workers: Workers, deadline: float) -> None:
-        cheapest = min(self.designs, key=lambda one: one.fits)
-        if (seconds := self._take_pilot(workers, cheapest)) * cheapest.fits < _LOADING_SECONDS:
-            seconds = self._take_pilot(workers, cheapest)
+        if (seconds := self._take_pilot(workers, self.smallest)) * self.smallest.fits < _LOADING_SECONDS:
+            seconds = self._take_pilot(workers, self.smallest)
         fits = (deadline - time.monotonic()) / seconds
         if workers.count * (fits // self.designs[0].fits) >= FEWEST_TRIALS:
             try:
@@ -85,7 +85,7 @@ class Simulation:
                 self._parts, self.failure = {}, str(failure)
         if not self.tallies():
             fits = 0.8 * (deadline - time.monotonic()) / seconds
-            if larger := [one for one in self.designs if cheapest.fits < one.fits <= fits]:
+            if larger := [one for one in self.designs if self.smallest.fits < one.fits <= fits]:
                 self._take_pilot(workers, larger[0])
 
     def _take_pilot(self, workers: Workers, design: Candidate) -> float:

@@ -36,11 +36,8 @@ def _run(advice: Findings) -> str:
 def _cost(advice: Findings) -> str:
     best = advice.recommended
     time = "" if advice.seconds is None else f"; {_duration(advice.seconds)} on one core"
-    return f"{_fits(best)} of each learner, on {'about ' * bool(advice.n_groups)}{best.n_train:,} of your {advice.n:,} rows{time}"
-
-
-def _fits(one: Candidate) -> str:
-    return f"{one.fits} fit{'s' * (one.fits > 1)}"
+    rows = f"{'about ' * bool(advice.n_groups)}{best.n_train:,} of your {advice.n:,} rows"
+    return f"{best.fits} fit{'s' * (best.fits > 1)} of each learner, on {rows}{time}"
 
 
 def _duration(seconds: float) -> str:
