@@ -2,6 +2,7 @@
 
 python benchmarks/advice.py tables    the advice on tables, against every design on the tables' population
 python benchmarks/advice.py atlas     the atlas's choice, against the best safe design on each stored problem
+python benchmarks/advice.py patients  a forest's lead on 600 rows from 200 patients, by what patient_id is said to be
 """
 
 import json
@@ -146,6 +147,30 @@ def atlas() -> None:
     enough = calib.rate(sum(share >= LEAST_SHARE for share in shares), len(shares))
     print(f"{designs[0].label} on {len(shares)} problems: a median share of {np.median(shares):.2f}")
     print(f"At least {LEAST_SHARE} on {format_rate(enough.value, enough.se)}; elsewhere the best is {dict(+winners)}")
+
+
+def visits(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
+    """Three visits a patient. Most of the label's noise belongs to the patient."""
+    patient = np.arange(n) // 3
+    values = 0.9 * rng.normal(size=(n, 4))[patient] + 0.4 * rng.normal(size=(n, 4))
+    return values[:, :3], values @ [1.0, 0.5, 0.25, 1.0] > 0, patient
+
+
+@app.command()
+def patients(time_limit: float = 20, workers: int | None = None) -> None:
+    pair = {"a": {"learner": "forest", "n_estimators": 20}, "b": "logistic", "metric": "auc"}
+    X, y, patient = visits(np.random.default_rng(0), 600)
+    table = {"patient_id": patient, **{f"x{place}": column for place, column in enumerate(X.T)}, "y": y}
+    for said in {}, {"keep": "patient_id"}, {"groups": "patient_id"}:
+        try:
+            advice = calib.advise(table, "y", **pair, **said, time_limit=time_limit, workers=workers)
+        except calib.InputError as question:
+            print(f"{said}: stops: {question}")
+        else:
+            print(f"{said}: a lead of {format_rate(advice.recommended.truth, advice.recommended.truth_se)}")
+    test = {"name": "corrected_kfold_t", "k": advice.recommended.k}
+    (row,) = calib.run({"problem": {"source": visits, "n": 600} | pair, "test": test}, None, 100, 0, workers).rows()
+    print(f"On new patients: a lead of {format_rate(row['truth'], row['truth_se'])}")
 
 
 if __name__ == "__main__":
