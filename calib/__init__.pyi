@@ -50,6 +50,7 @@ from .significance.result import TestResult as TestResult
 from .significance.result import from_standard_error as from_standard_error
 from .significance.right_or_wrong import mcnemar as mcnemar
 from .significance.right_or_wrong import two_proportions as two_proportions
+from .significance.rowwise.function import rowwise_cv as rowwise_cv
 from .significance.split_half import sharp as sharp
 from .study.study import Study as Study
 from .tabular.reader import read_table as read_table

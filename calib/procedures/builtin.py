@@ -6,6 +6,7 @@ no two tests share both marker and line either.
 
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from calib._base.metrics import Metric
@@ -20,6 +21,35 @@ if TYPE_CHECKING:
 
 _REPLICATES = 2**19  # held at a time, over a run of trials: they stay in cache
 _DIETTERICH, _NADEAU_BENGIO = "Dietterich, 1998", "Nadeau and Bengio, 2003"
+
+
+class RowwiseCV(ExampleTest):
+    """Our own test, on each row's out-of-fold scores in repeated cross-validation."""
+
+    name, reference, look = "rowwise_cv", "cvcalib", ("#000000", "o", "-.")
+    resamplings = (on.RepeatedKFold,)
+    needs = "row values"
+
+    def call_with(self, scores: Resampled, metric: Metric, trials: "Trials") -> dict[str, Any]:
+        own, k, shape = scores.scores[0], scores.settings["k"], (scores.settings["repeats"], scores.n)
+        assert own.rows is not None
+
+        def of_first_repeat(values: Any) -> Any:
+            return None if values is None else own.first(k).by_row(values[:, :k].copy(), shape[1:])
+
+        examples = {"a": own.examples_a, "b": own.examples_b}
+        keys = {"k": k, "groups": of_first_repeat(own.groups if scores.counts_groups else None)}
+        keys |= {"alternative": self.alternative, "lower_is_better": metric.lower_is_better}
+        if not metric.is_mean:
+            folds = np.broadcast_to(np.arange(own.rows.shape[1], dtype=np.int32)[:, None] % k, own.rows.shape)
+            keys |= {
+                "metric": metric.name,
+                "y_true": of_first_repeat(own.labels),
+                "folds": own.by_row(folds.copy(), shape),
+            }
+            if metric.needs_probabilities:
+                examples = {role: None if one is None else one[..., 1].copy() for role, one in examples.items()}
+        return keys | {role: own.by_row(values, shape) for role, values in examples.items()}
 
 
 class _OnOneSplit(ExampleTest):

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import calib
 from calib._base.errors import InputError
-from calib._base.metrics import Metric
+from calib._base.metrics import METRICS, Metric
 from calib._base.settings import Settings
 from calib.procedures.resampled import Resampled
 from calib.splitting.pattern import Pattern
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from calib._base.seeds import Trials
     from calib.significance.result import TestResult
 
-Needs = Literal["splits", "examples", "right or wrong", "predictions", "data sets"]
+Needs = Literal["splits", "examples", "right or wrong", "predictions", "row values", "data sets"]
 _OF_THE_STUDY = {"estimand", "resample_groups"}
 
 
@@ -79,7 +79,12 @@ class Test(Settings):
         return None
 
     def can_read(self, metric: Metric) -> bool:
-        return {"examples": metric.is_mean, "right or wrong": metric.right_or_wrong}.get(self.reads, True)
+        able = {
+            "examples": metric.is_mean,
+            "right or wrong": metric.right_or_wrong,
+            "row values": metric.name in METRICS,
+        }
+        return able.get(self.reads, True)
 
     def check_groups(self) -> None:
         """Raise `InputError` if the test would count the rows of one group as independent."""

@@ -11,6 +11,7 @@ from calib._base import limits
 from calib._base.errors import InputError
 from calib._base.settings import Settings
 from calib.significance.bootstrap_cv import adjusted_training_size
+from calib.significance.rowwise import FEWEST_REPEATS, MOST_FOLDS
 from calib.splitting.bootstrapped import Bootstrapped
 from calib.splitting.partitions import Folds, FoldsInHalves, InnerFolds, OrthogonalHalves
 from calib.splitting.pattern import Pattern
@@ -250,6 +251,21 @@ class KFold(Resampling):
     @classmethod
     def like(cls, pattern: Pattern) -> Self | None:
         return cls(k=pattern.folds, repeats=pattern.count // pattern.folds) if cls is KFold and pattern.folds else None
+
+
+class RepeatedKFold(KFold):
+    """2 or more `repeats` of 2 to 10 folds."""
+
+    name, in_words = "repeated_kfold", "repeated k-fold cross-validation"
+    stored_as = None
+    k: int = Field(3, ge=2, le=MOST_FOLDS)
+    repeats: int = Field(16, ge=FEWEST_REPEATS)
+
+    @classmethod
+    def like(cls, pattern: Pattern) -> Self | None:
+        plain = KFold.like(pattern)
+        is_measured = plain and plain.k <= MOST_FOLDS and plain.repeats >= FEWEST_REPEATS
+        return cls(k=plain.k, repeats=plain.repeats) if plain and is_measured else None
 
 
 class NestedKFold(KFold):

@@ -148,3 +148,28 @@ def split_auc(order: Order, scores: Floats, y: Floats, test: Rows, n_test: Rows)
             areas[trial, split] = _area(twice_won, n_positive, n_negative)
             undefined[trial, split] = n_positive == 0 or n_negative == 0
     return areas, undefined
+
+
+@kernel
+def fold_auc_without_each(order: Order, scores: Floats, y: Floats, folds: Rows, whole: Floats, without: Floats) -> None:
+    """Put in `whole` (members, repeats, folds) each fold's area, and in `without` its area with each row left out.
+
+    `y` is (members, rows), and the other arrays (members, repeats, rows). `order` sorts `scores`.
+    """
+    n = scores.shape[2]
+    rows, own, positive = np.empty(n, np.int32), np.empty(n), np.empty(n, np.bool_)
+    ranking, sizes, running = np.empty((4, n), np.int32), np.empty(2, np.int32), np.empty(n + 1, np.int32)
+    rising, units, once = np.arange(n), np.arange(n).astype(np.int32), np.ones(n, np.int32)
+    for member in range(len(scores)):
+        for repeat in range(scores.shape[1]):
+            for fold in range(whole.shape[2]):
+                size = 0
+                for row in order[member, repeat]:
+                    if folds[member, repeat, row] == fold:
+                        rows[size], own[size], positive[size] = row, scores[member, repeat, row], y[member, row] == 1
+                        size += 1
+                sizes[0], sizes[1] = _rank(ranking, rising[:size], own, positive, units[:size])
+                twice_won, n_positive, n_negative = _count_pairs(ranking, sizes, once, running)
+                whole[member, repeat, fold] = _area(twice_won, n_positive, n_negative)
+                for place, area in enumerate(auc_without_each(ranking, sizes, once[:size])):
+                    without[member, repeat, rows[place]] = area

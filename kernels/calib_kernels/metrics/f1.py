@@ -84,14 +84,18 @@ def weighted_tallies(base: Rows, starts: Rows, tallies: Rows, amounts: Rows, wei
 
 
 @inline
+def _count(tallies: Floats, label: float, predicted: float, times: float) -> None:
+    wrong = label != predicted
+    tallies[uint32(label), uint32(wrong)] += times
+    tallies[uint32(predicted), 1] += times * wrong
+
+
+@inline
 def _tally(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
     for code in range(len(tallies)):
         tallies[code, 0] = tallies[code, 1] = 0.0
     for i in range(size):
-        label, predicted = uint32(y[uint32(rows[i])]), uint32(predictions[i])
-        wrong = label != predicted
-        tallies[label, uint32(wrong)] += 1.0
-        tallies[predicted, 1] += wrong
+        _count(tallies, y[uint32(rows[i])], predictions[i], 1.0)
 
 
 @inline
@@ -122,3 +126,23 @@ def split_f1(
                 _tally(tallies, predictions[trial, split], y[trial], test[trial, split], size)
             scores[trial, split], undefined[trial, split] = _f1(tallies, macro)
     return scores, undefined
+
+
+@kernel
+def fold_f1_without_each(
+    predictions: Floats, y: Floats, folds: Rows, n_classes: int, macro: bool, whole: Floats, without: Floats
+) -> None:
+    """As `fold_auc_without_each`, from class codes."""
+    for member in range(len(predictions)):
+        for repeat in range(predictions.shape[1]):
+            tallies = np.zeros((whole.shape[2], n_classes, 2))
+            labels, predicted, fold_of = y[member], predictions[member, repeat], folds[member, repeat]
+            for row in range(len(labels)):
+                _count(tallies[fold_of[row]], labels[row], predicted[row], 1.0)
+            for fold in range(len(tallies)):
+                whole[member, repeat, fold] = _f1(tallies[fold], macro)[0]
+            for row in range(len(labels)):
+                own = tallies[fold_of[row]]
+                _count(own, labels[row], predicted[row], -1.0)
+                without[member, repeat, row] = _f1(own, macro)[0]
+                _count(own, labels[row], predicted[row], 1.0)

@@ -1,0 +1,73 @@
+"""A score for each row from predictions, so that a metric such as the AUC becomes a mean over rows."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from calib._base.errors import InputError
+from calib._base.metrics import METRICS, Metric, dense
+from calib.significance.bootstrap.comparison import Comparison, comparison
+from calib_kernels.arrays import Floats, Rows
+
+
+class RowScores(NamedTuple):
+    learners: list[Floats]  # each (*batch, repeats, n)
+    class_step: Any  # how far one row can move n times the metric, as the labels alone tell
+    lower_is_better: bool
+
+
+def from_predictions(
+    a: ArrayLike, b: ArrayLike | None, y_true: ArrayLike, name: str, pos_label: Any, folds: Rows | None, is_loss: bool
+) -> RowScores:
+    if not isinstance(name, str):
+        raise InputError(f"metric = {name!r} has no value for each row; use one of: {', '.join(METRICS)}")
+    both, metric = comparison(a, b, y_true, name, pos_label, None, True, is_loss), METRICS[name]
+    if metric.is_mean:
+        each = (comparison(one, None, y_true, name, pos_label, None, True, False) for one in (a, b) if one is not None)
+        learners = [one.models.reshape(*one.batch, *one.models.shape[1:]) for one in each]
+        return RowScores(learners, 0.0, metric.lower_is_better)
+    shape = *both.batch, both.n_seeds[0], both.models.shape[-1]
+    if len(set(both.n_seeds)) > 1:
+        raise InputError(f"a has {both.n_seeds[0]} repeats and b has {both.n_seeds[1]}; they need the same splits")
+    if folds is None or folds.shape != shape:
+        raise InputError(f"{name} is computed fold by fold; give folds, each row's fold in each repeat, shape {shape}")
+    folds = folds.reshape(-1, *shape[-2:])
+    parts = np.split(both.models, len(both.n_seeds), axis=1)
+    learners = [_pseudo_values(dense(part.astype(np.float64)), both, folds, metric).reshape(shape) for part in parts]
+    if not metric.binary_only:
+        return RowScores(learners, 0.0, metric.lower_is_better)
+    assert both.labels is not None
+    positives = np.count_nonzero(both.labels, axis=-1).reshape(both.batch)
+    deciding = np.minimum(positives, shape[-1] - positives) if name == "auc" else positives
+    return RowScores(learners, shape[-1] / np.maximum(deciding, 1), False)
+
+
+def _pseudo_values(values: Floats, data: Comparison, folds: Rows, metric: Metric) -> Floats:
+    """Tukey's jackknife inside each fold. Their mean is the mean of the folds' scores, whatever the folds' sizes."""
+    members, repeats, n = values.shape
+    k = int(folds.max()) + 1
+    cells = folds + k * np.arange(members * repeats).reshape(members, repeats, 1)
+
+    def totals(weights: Floats | None) -> Any:
+        return np.bincount(cells.ravel(), None if weights is None else weights.ravel()).reshape(members, repeats, k)
+
+    sizes = totals(None)
+    if metric.loss is not None:
+        sums = totals(values)
+        whole = metric.from_mean_loss(sums / sizes)
+        without = metric.from_mean_loss(np.maximum(sums.take(cells) - values, 0) / np.maximum(sizes - 1, 1).take(cells))
+    else:
+        from calib_kernels.metrics.auc import fold_auc_without_each
+        from calib_kernels.metrics.f1 import fold_f1_without_each
+
+        whole, without = np.empty(sizes.shape), np.empty(values.shape)
+        labels = np.array(data.labels, np.float64, order="C")
+        if metric.name == "auc":
+            fold_auc_without_each(np.argsort(values), values, labels, folds, whole, without)
+        else:
+            fold_f1_without_each(values, labels, folds, data.n_classes, not metric.binary_only, whole, without)
+    mean, weight = whole.mean(axis=-1, keepdims=True), n / (k * sizes)
+    slope = weight * (sizes - 1)
+    offset = mean + weight * (whole - mean) + slope * totals(without) / sizes
+    return offset.take(cells) - slope.take(cells) * without
