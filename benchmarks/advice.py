@@ -150,14 +150,14 @@ def atlas() -> None:
 
 
 def visits(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
-    """Three visits a patient. Most of the label's noise belongs to the patient."""
+    """Three visits a patient, which are much alike in the features and in the label's noise."""
     patient = np.arange(n) // 3
-    values = 0.9 * rng.normal(size=(n, 4))[patient] + 0.4 * rng.normal(size=(n, 4))
+    values = rng.normal(size=(n, 4))[patient] + 0.15 * rng.normal(size=(n, 4))
     return values[:, :3], values @ [1.0, 0.5, 0.25, 1.0] > 0, patient
 
 
 @app.command()
-def patients(time_limit: float = 20, workers: int | None = None) -> None:
+def patients(time_limit: float = 12, workers: int | None = None) -> None:
     pair = {"a": {"learner": "forest", "n_estimators": 20}, "b": "logistic", "metric": "auc"}
     X, y, patient = visits(np.random.default_rng(0), 600)
     table = {"patient_id": patient, **{f"x{place}": column for place, column in enumerate(X.T)}, "y": y}
