@@ -78,23 +78,23 @@ def best_safe(rows: list[Row]) -> Row | None:
     return max(safe, key=lambda row: rate_of(row, "detections"), default=None)
 
 
-def shift_from_pilot(table: Any, keys: dict[str, Any], learners: dict[str, Any], advice: calib.Advice) -> float | None:
+def power_from_pilot(table: Any, keys: dict[str, Any], learners: dict[str, Any], advice: calib.Advice) -> float | None:
     """What the advice would say if there were time for the smallest pilot alone."""
-    unused = {"n": None, "ignore": [], "difference": None, "time_limit": 1.0, "workers": 1}
+    unused = {"n": None, "ignore": [], "time_limit": 1.0, "workers": 1}
     request, atlas = Options.from_keys(keys | unused | {"budget": BUDGET, "alpha": ALPHA}), Atlas.read(ALPHA)
     problem = TableProblem.read(table, learners, METRICS[keys["metric"]], request).problem
     smallest = calib.advise(n=problem.n, budget=PILOT_FITS, metric=keys["metric"]).recommended
     found = piloted(advice.recommended, run_pilot(problem, smallest, request)[0], atlas, request)
-    return found.detectable_shift if found else None
+    return found.real_power if found else None
 
 
-def quartiles(ratios: list[float]) -> str:
-    return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.quantile(ratios, [0.25, 0.5, 0.75]))
+def quartiles(powers: list[float | None]) -> str:
+    return "{1:.2f} ({0:.2f} to {2:.2f})".format(*np.nanquantile(np.array(powers, float), [0.25, 0.5, 0.75]))
 
 
 @app.command()
 def tables(count: int = 20, trials: int = 2000, time_limit: float = 60, workers: int | None = None) -> None:
-    choices, shifts = [], []
+    choices, promises = [], []
     for population in populations():
         learners = {role: population.keys[role] for role in "ab"}
         designs = calib.advise(n=population.keys["n"], budget=BUDGET, metric=population.metric.name).candidates
@@ -103,19 +103,18 @@ def tables(count: int = 20, trials: int = 2000, time_limit: float = 60, workers:
         rows = {label_of(row): row for row in rows_at(records_of([result]), ALPHA)}
         best = best_safe([*rows.values()])
         assert best is not None
-        advised, powers, ratios, pilots = Counter[str](), [], [], []
+        name, usual = population.name.partition(": ")[2], rows[designs[0].label]
+        advised, powers, promised, pilots = Counter[str](), [], [], []
         for table, keys in draw_tables(population, count):
+            keys["difference"] = abs(usual["truth"])
             advice = calib.advise(table, **keys, **learners, budget=BUDGET, time_limit=time_limit, workers=workers)
             one, row = advice.recommended, rows[advice.recommended.label]
             level = one.calibrated_alpha if advice.basis == "table" and one.verdict == "fails" else None
             step = min(place for place, share in enumerate(STRICTER) if share * ALPHA <= 1.001 * (level or ALPHA))
             advised[one.label + " at a stricter threshold" * bool(step)] += 1
             powers.append(row["detections"][step] / row["trials"])
-            ratios += [one.detectable_shift / row["detectable_shift"]] if one.detectable_shift else []
-            pilots += (
-                [shift / row["detectable_shift"]] if (shift := shift_from_pilot(table, keys, learners, advice)) else []
-            )
-        name, usual = population.name.partition(": ")[2], rows[designs[0].label]
+            promised.append(one.real_power)
+            pilots.append(power_from_pilot(table, keys, learners, advice))
         choices.append(
             {
                 "population": name,
@@ -127,11 +126,10 @@ def tables(count: int = 20, trials: int = 2000, time_limit: float = 60, workers:
                 "least share": round(min(powers) / rate_of(best, "detections"), 2),
             }
         )
-        shifts.append(
-            {"population": name, "simulated": quartiles(ratios), "from the smallest pilot": quartiles(pilots)}
-        )
-    print(markdown_table(choices), "", "The difference that it detects, over the population's:", sep="\n")
-    print(markdown_table(shifts))
+        said = {"simulated": quartiles(promised), "from the smallest pilot": quartiles(pilots)}
+        promises.append({"population": name, "real": shown(usual, "detections")} | said)
+    print(markdown_table(choices), "", "The power that it gives for the population's own advantage:", sep="\n")
+    print(markdown_table(promises))
     raise typer.Exit(any(line["least share"] < LEAST_SHARE for line in choices))
 
 

@@ -17,6 +17,8 @@ from calib.storage.summary_view import Row
 
 _TWINS = {"accuracy": "error"}
 _FEWEST_PROBLEMS = 15  # with one metric, to quote their share of failures
+_FEWEST_NEAR = 5
+_NEAR_DETECTED = (0.65, 0.9)  # powers equally far from 0.8, in standard deviations
 
 
 class PerWidth(NamedTuple):
@@ -72,14 +74,16 @@ class Atlas:
             return None
         low, middle, high = quantiles(shifts[row["problem"]] / row["width"] for row in rows)
         spread = (high - low) / 1.35 / middle  # a normal's quartiles are 1.35 deviations apart
-        return PerWidth(middle, spread, median(row["estimate_sd"] / row["width"] for row in rows))
+        sd = median(row["estimate_sd"] / row["width"] for row in rows)
+        return PerWidth(_towards_zero(self.rows[design.label]) * middle, spread, sd)
 
     def _candidate(self, standing: Standing, n: int, usual: float | None, stratify: bool) -> Candidate:
         rows, yardstick = self.rows[standing.label], self.league.yardstick
         findable = [row for row in rows if row["problem"] in self.league.findable]
         worst = next(row for row in rows if row["problem"] == standing.worst_problem)
         type1, largest = type1_of(worst), max(rows, key=lambda row: row["n"])
-        shift = median(_shift(row) / unit for row in rows if (unit := yardstick[row["problem"]]["detectable_shift"]))
+        ratios = (_shift(row) / unit for row in rows if (unit := yardstick[row["problem"]]["detectable_shift"]))
+        shift = _towards_zero(rows) * median(ratios)
         # Where no threshold holds the level, size-adjusted power counts as 0.
         adjusted = mean_and_error(row["adjusted_power"] or 0.0 for row in findable)
         keys: Row = dict.fromkeys(DESIGN_KEYS) | standing.keys
@@ -114,6 +118,20 @@ class Atlas:
 
 def _shift(row: Row) -> float:
     return math.inf if row["detectable_shift"] is None else float(row["detectable_shift"])
+
+
+def _towards_zero(rows: list[Row]) -> float:
+    """The real advantage that a design finds 80% of the time, over its `detectable_shift`.
+
+    The shift is that of an interval's worse end, while only the end nearer to zero decides a verdict.
+    """
+    low, high = _NEAR_DETECTED
+    found = [
+        abs(row["truth"]) / _shift(row)
+        for row in rows
+        if low <= row["detections"][0] / row["trials"] <= high and 0 < _shift(row) < math.inf
+    ]
+    return median(found) if len(found) >= _FEWEST_NEAR else 1.0
 
 
 def _with(metric: Metric, rows: list[Row]) -> list[Row]:

@@ -50,7 +50,7 @@ class Candidate:
     atlas_adjusted_power, atlas_adjusted_power_se
         The same with the threshold for p that is right for each problem, which no user can know.
     atlas_shift
-        The median of its `detectable_shift` in the atlas, over that of `corrected_kfold_t` on 10 repeats of 5 folds.
+        What it typically detects in the atlas, in `detectable_shift`s of `corrected_kfold_t` on 10 repeats of 5 folds.
     """
 
     test: str

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from calib._base.rates import AcceptedNulls, Rate, rate
+from calib._base.rates import DETECTED, Rate, rate
 from calib._base.seeds import Trials
 from calib.advice.candidate import Candidate, verdict_of
 from calib.engine.evidence import estimate_scores
@@ -70,25 +70,26 @@ class Tally(NamedTuple):
         return _rate(int(np.count_nonzero(self.p_zero <= alpha)), self.trials, 0.0)
 
     def power_at(self, difference: float) -> Rate:
-        """How often a value this far from the truth is rejected, on the worse side."""
-        accepted, steps = self._accepted(np.arange(self.trials)), np.array([0, -1, 1]) * self.truth_se
-        sides = (accepted.rejections(self.estimate.mean() + sign * difference + steps) for sign in (-1, 1))
-        hits, *moved = min(sides, key=lambda counts: counts[0])
-        return _rate(int(hits), self.trials, _spread(hits, moved) / self.trials)
-
-    def _accepted(self, rows: np.ndarray) -> AcceptedNulls:
-        return AcceptedNulls(self.low[rows, 0], self.high[rows, 0])
+        """How often a value this far from the truth, on the side of zero, is rejected."""
+        reaches = self._reaches(np.arange(self.trials))
+        hits, *moved = (int(np.count_nonzero(reaches < difference + step * self.truth_se)) for step in (0, -1, 1))
+        return _rate(hits, self.trials, _spread(hits, moved) / self.trials)
 
     def detectable_shift(self) -> tuple[float | None, float | None]:
         """With a bootstrap error, since it is a quantile about an estimated truth."""
 
-        def shift(rows: np.ndarray) -> float | None:
-            return self._accepted(rows).detectable_shift(self.estimate[rows].mean())
+        def shift(rows: np.ndarray) -> float:
+            return float(np.quantile(self._reaches(rows), DETECTED, method="inverted_cdf"))
 
-        if (value := shift(np.arange(self.trials))) is None:
+        if not 0 < (value := shift(np.arange(self.trials))) < math.inf:
             return None, None
         resampled = map(shift, np.random.default_rng(0).integers(self.trials, size=(_RESAMPLES, self.trials)))
-        return float(value), float(np.std([value if one is None else one for one in resampled], ddof=1))
+        return value, float(np.std([one if one < math.inf else value for one in resampled], ddof=1))
+
+    def _reaches(self, rows: np.ndarray) -> Floats:
+        """How far each trial's accepted nulls reach from the truth towards zero. Only that end decides a verdict."""
+        truth = self.estimate[rows].mean()
+        return truth - self.low[rows, 0] if truth >= 0 else self.high[rows, 0] - truth
 
     def threshold(self, levels: list[float]) -> float | None:
         """The first of these falling levels whose Type I error is at most alpha, the first of all."""

@@ -51,9 +51,15 @@ def test_the_figures_are_the_engines(advice, row):
     best = advice.recommended
     for name in ("type1", "power", "truth"):
         assert abs(getattr(best, name) - row[name]) < 4 * math.hypot(getattr(best, f"{name}_se"), row[f"{name}_se"])
-    # The engine's truth has up to twice the error of the trials' mean.
-    assert abs(best.detectable_shift - row["detectable_shift"]) < 4 * 2 * best.detectable_shift_se
+    # The engine's shift is the worse side's, and its truth has up to twice the error of the trials' mean.
+    assert abs(row["truth"]) < best.detectable_shift < row["detectable_shift"] + 4 * 2 * best.detectable_shift_se
     assert (best.n_train, best.fits) == (row["n_train"], row["fits"])
+
+
+def test_the_power_for_the_pairs_own_advantage_is_its_power(advice):
+    best = advice.recommended
+    again = calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=best.truth, **UNHURRIED)
+    assert again.recommended.real_power == best.power < 0.8
 
 
 def test_the_answer_is_whole_and_its_call_runs(advice):
@@ -66,14 +72,15 @@ def test_the_answer_is_whole_and_its_call_runs(advice):
     assert (result.test, result.n_train) == (best.test, best.n_train)
 
 
-def test_a_pilot_stands_in_for_slow_learners(row, monkeypatch):
+def test_a_pilot_stands_in_for_slow_learners(advice, monkeypatch):
+    simulated = advice.recommended
     monkeypatch.setattr(simulation, "FEWEST_TRIALS", 10**12)
     advice = calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=0.4, **UNHURRIED)
     best = advice.recommended
     assert (advice.basis, best.type1) == ("pilot", best.atlas_type1)
-    assert "a pilot of 10 fits" in advice.notes[0]
-    assert abs(best.detectable_shift - row["detectable_shift"]) < 3 * best.detectable_shift_se
-    assert abs(best.truth - row["truth"]) < 2 * best.truth_se
+    assert f"a pilot of {best.fits} fits" in advice.notes[0]
+    assert abs(best.detectable_shift - simulated.detectable_shift) < 3 * best.detectable_shift_se
+    assert abs(best.truth - simulated.truth) < 2 * best.truth_se
     assert (best.real_power > 0.8) == (best.detectable_shift < 0.4)
 
 
