@@ -1,8 +1,12 @@
 """The atlas's choice, put to the test on a table."""
 
 import math
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from scipy import special
+
+from calib._base.rates import DETECTED
 from calib.advice.atlas import Atlas
 from calib.advice.candidate import Candidate
 from calib.advice.options import Options
@@ -10,6 +14,7 @@ from calib.advice.pilot import piloted
 from calib.advice.simulation import Simulation
 from calib.advice.table import TableProblem
 from calib.advice.tally import measured
+from calib.study.problem import Problem
 
 PILOT_FITS = 6
 
@@ -37,9 +42,12 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
         return Weighed("atlas", designs, None, [late])
 
     notes = [*problem.source.notes(), *simulation.notes]
+    if sum("raw rows" in note for note in simulation.notes) == len(problem.learners):
+        notes = [note for note in problem.source.notes() if "without the label" not in note]  # no one got the coding
     if tallies := simulation.tallies():
         pairs = zip(designs, tallies, strict=True)
-        ordered = in_table_order([measured(one, tally, request.alpha, request.difference) for one, tally in pairs])
+        found = (measured(one, tally, request.alpha, request.difference) for one, tally in pairs)
+        ordered = in_table_order([_attainable(one, problem, request) for one in found])
         if ordered[0].label != first.label:
             notes.insert(0, f"On your table this design beats the usual choice, which is {first.label}.")
         if (share := ordered[0].degenerate or 0) > 0.5:
@@ -50,9 +58,27 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
     if simulation.failure:
         why = f"The table could not be simulated ({simulation.failure})"
     if rough := piloted(first, pilot, atlas, request):
-        return Weighed("pilot", [rough], seconds, [f"{why}, so a pilot of {pilot.design.fits} fits stands in.", *notes])
+        said = f"{why}, so a pilot of {pilot.design.fits} fits stands in."
+        return Weighed("pilot", [_attainable(rough, problem, request)], seconds, [said, *notes])
     said = f"{why}, and a pilot showed no spread to go by, so these figures are not for your table."
     return Weighed("atlas", designs, seconds, [said, *notes])
+
+
+def _attainable(design: Candidate, problem: Problem, request: Options) -> Candidate:
+    """Learners that nearly always agree have little noise, yet no valid test decides on a handful of disagreements.
+
+    At best all of those go one way, and their number is Poisson.
+    """
+    if not problem.metric.right_or_wrong or design.detectable_shift is None:
+        return design
+    needed = math.ceil(math.log2(2 / request.alpha))  # by the sign test
+    least = float(special.gammaincinv(needed, DETECTED)) / problem.n
+    most = float(special.gammainc(needed, problem.n * (request.difference or 0)))
+    return replace(
+        design,
+        detectable_shift=max(design.detectable_shift, least),
+        real_power=design.real_power and min(design.real_power, most),
+    )
 
 
 def in_table_order(simulated: list[Candidate]) -> list[Candidate]:

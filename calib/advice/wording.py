@@ -85,9 +85,10 @@ def _lead(advice: Findings) -> str:
     """No test's result: the table's own lead, beside what can be detected."""
     lead, error = advice.recommended.truth or 0.0, advice.recommended.truth_se or 0.0
     a, b = (advice.a, advice.b) if advice.a != advice.b else ("a", "b")
+    where = "in the pilot" if advice.basis == "pilot" else "on these rows"
     if abs(lead) <= 2 * error * (advice.basis == "table"):  # a pilot's error is no fault of simulation
-        return f"on these rows {a} and {b} are about level"
-    return f"on these rows {a} {'leads' if lead > 0 else 'trails'} {b} by about {abs(lead):.2g}"
+        return f"{where} {a} and {b} are about level"
+    return f"{where} {a} {'leads' if lead > 0 else 'trails'} {b} by about {abs(lead):.2g}"
 
 
 def _more_fits(advice: Findings) -> str:
@@ -116,5 +117,6 @@ def _amount(value: float, se: float | None) -> str:
         return f"{value:.2g}"
     if se >= _LARGE:
         return f"{value:.3g} ± {se:.1g}"
-    digits = decimals_for(se, least=0)
-    return f"{value:z,.{digits}f} ± {se:,.{digits}f}"
+    two_figures = decimals_for(value / 10, least=0)
+    digits = min(max(decimals_for(se, least=0), two_figures), two_figures + 1) if value else decimals_for(se, least=0)
+    return f"{value:z,.{digits}f} ± {max(se, 10**-digits):,.{digits}f}"

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
 from sklearn.impute import SimpleImputer
@@ -99,6 +100,7 @@ def test_a_raw_table_and_a_pipeline_that_drawn_data_sets_can_break():
     advice = calib.advise(rows, "y", pipeline, "least_squares", groups="visits", budget=5, **UNHURRIED)
     assert (advice.basis, advice.n_groups) == ("pilot", 50)
     assert "a row came twice" in advice.notes[0]
+    assert any("Empty cells were filled" in note for note in advice.notes)
     assert advice.call.startswith("calib.compare(pipeline, 'least_squares', rows, 'y', groups='visits'")
     assert eval(advice.call).n_groups == 50
 
@@ -219,6 +221,15 @@ ON_TABLE = {"data": TABLE, "label": "y", "a": "tree", "b": "constant"}
 def test_bad_input_is_refused(keys, message):
     with pytest.raises(calib.InputError, match=message):
         calib.advise(**keys)
+
+
+def test_learners_that_nearly_agree_are_promised_no_more_than_a_sign_test_can_give(monkeypatch):
+    monkeypatch.setattr(simulation, "MOST_TRIALS", 40)
+    rows, nearly = {"x": X[:, 0], "y": TABLE["y"] > 0}, {"learner": "least_squares", "flip": 0.005}
+    best = calib.advise(rows, "y", "least_squares", nearly, budget=10, difference=0.05, **UNHURRIED).recommended
+    # Six disagreements, all one way, are the fewest that give p <= 0.05.
+    assert stats.poisson.sf(5, 100 * best.detectable_shift) == pytest.approx(0.8)
+    assert best.real_power == pytest.approx(stats.poisson.sf(5, 5))
 
 
 def test_a_rare_class_gets_a_design_that_compare_can_run(monkeypatch):
