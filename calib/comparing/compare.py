@@ -50,7 +50,9 @@ def compare(
         Or a table or its path, and the name of the label's column. `groups` then names a column too, and the keys
         `ignore` and `keep` list columns. Pipelines get the raw rows, and other learners coded ones, as in a study.
     test : str or callable
-        Any test of a study, your own too. By default "corrected_t", or with `cv` the test that fits its splits.
+        Any test of a study, your own too. By default "rowwise_cv" on repeated folds, or "corrected_kfold_t" for a
+        scorer that no built-in metric matches. With `cv` or keys, the best test that fits those splits: `k` without
+        `repeats`, or a `test_fraction`, means random splits and "corrected_t".
     cv : splitter, function, list of splits or int, optional
         Your own resampling, of the rows in their order; or a number of folds.
     metric : str, optional
@@ -88,9 +90,9 @@ def compare(
     >>> from sklearn.datasets import load_wine
     >>> from sklearn.naive_bayes import GaussianNB
     >>> from sklearn.neighbors import KNeighborsClassifier
-    >>> result = compare(GaussianNB(), KNeighborsClassifier(), *load_wine(return_X_y=True), k=15, rng=0)
-    >>> print(result.estimate > 0, result.pvalue < 0.01, result.scores_a.shape, result.n_train)
-    True True (15,) 142
+    >>> result = compare(GaussianNB(), KNeighborsClassifier(), *load_wine(return_X_y=True), rng=0)
+    >>> print(result.estimate > 0, result.pvalue < 0.05, result.test, result.names)
+    True True rowwise_cv ('GaussianNB', 'KNeighborsClassifier')
     """
     null = default_null(null, b)
     learners = {"a": make_learner(a, "a.")} | ({} if b is None else {"b": make_learner(b, "b.")})

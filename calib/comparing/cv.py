@@ -12,7 +12,7 @@ from calib._base.errors import InputError
 from calib._base.numbers import whole_number
 from calib._base.user_code import explained, find_object
 from calib.comparing.data import UserData
-from calib.comparing.designs import fitting_test
+from calib.comparing.designs import fitting_test, keeps_units
 from calib.procedures.builtin import TESTS
 from calib.splitting.own import CrossValidator, OwnResampling, own_keys
 from calib.splitting.pattern import Pattern
@@ -22,17 +22,17 @@ Splitting: TypeAlias = int | CrossValidator | Callable[..., Any] | Iterable[tupl
 
 
 def with_cv(
-    cv: Any, test: Any, keys: dict[str, Any], data: UserData, rng: np.random.Generator
+    cv: Any, test: Any, keys: dict[str, Any], data: UserData, has_row_values: bool, rng: np.random.Generator
 ) -> tuple[Any, dict[str, Any]]:
     """The test, and its keys with the resampling that `cv` stands for."""
     if isinstance(cv, int | np.integer):
         if isinstance(test, str) and test in TESTS and not issubclass(TESTS[test].resamplings[-1], KFold):
             raise InputError(f"cv = {cv}: {test} does not run on folds; use corrected_kfold_t, or leave cv out")
-        folds = {"resampling": "kfold"} if test not in TESTS or len(TESTS[test].resamplings) > 1 else {}
-        return (
-            (test, keys | folds | {"k": whole_number("cv", cv, 2)})
-            if test
-            else with_cv(cv, "corrected_kfold_t", keys, data, rng)
+        folds = {"k": whole_number("cv", cv, 2)}
+        if not test:
+            return None, {"repeats": 1} | keys | folds
+        return test, keys | folds | (
+            {"resampling": "kfold"} if test not in TESTS or len(TESTS[test].resamplings) > 1 else {}
         )
     code, title = find_object("cv", cv, Path()), ""
     if isinstance(code, type) or not (callable(code) or hasattr(code, "split") or isinstance(code, Iterable)):
@@ -54,7 +54,7 @@ def with_cv(
     if fault:
         raise fault
     pattern = Pattern.of(pairs, data.n)
-    test = test or fitting_test(pattern)
+    test = test or fitting_test(pattern, has_row_values and keeps_units(keys, data))
     rest = {key: value for key, value in keys.items() if key not in arguments}
     return test, rest | {"resampling": OwnResampling(code=_yielding(pairs), title=given.label)}
 

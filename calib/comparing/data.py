@@ -90,7 +90,9 @@ def _count_rows(X: Any, y: Any, groups: Any) -> int:
     lengths = {}
     for key, values in given.items():
         if (length := _length(values)) is None:
-            raise InputError(f"{key} is of type {type(values).__name__}; it should be an array with one entry per row")
+            hint = ", unless y is the name of a column of X" * isinstance(values, str)
+            kind = type(values).__name__
+            raise InputError(f"{key} is of type {kind}; it should be an array with one entry per row{hint}")
         lengths[key] = length
     if len(set(lengths.values())) > 1 or lengths["X"] < 2:
         found = ", ".join(f"{key} has {length}" for key, length in lengths.items())
@@ -110,6 +112,11 @@ def _column(values: Any, key: str) -> pa.ChunkedArray:
     if (bad := np.flatnonzero(column.is_null().to_numpy() | is_bad)).size:
         raise InputError(f"{key}[{bad[0]}] = {array.ravel()[bad[0]]}: a value is missing or infinite; drop that row")
     return column
+
+
+def count_units(data: UserData) -> int:
+    """The groups, or without them the rows."""
+    return data.n if data.groups is None else len(_column(data.groups, "groups").unique())
 
 
 def read_labels(y: Any, kind: str | None) -> Labels:

@@ -17,7 +17,7 @@ from calib._base.seeds import Trials
 from calib._base.types import Label, Rng
 from calib._base.user_code import explained
 from calib.comparing.data import Labels, shuffled, user_data
-from calib.comparing.designs import choose_design
+from calib.comparing.designs import choose_design, with_default
 from calib.comparing.measures import Measure, by_metric, checked_metric
 from calib.comparing.rare_classes import Drawn, splits_with_classes
 from calib.procedures.design import Design, Setting
@@ -84,7 +84,7 @@ def draw_splits(
     limits.enforce("n", n := whole_number("n", n, 2), limits.ROWS)
     generator, known = generator_of(rng), checked_metric(metric)
     data = user_data(range(n), range(n) if y is None else y, groups, None, [])
-    design = choose_design(test, keys, groups is not None)
+    design = choose_design(*with_default(test, keys, data), groups is not None)
     if keys.get("stratify") or (known and known.for_classes and not known.is_mean):
         if y is None:
             raise InputError(f"{'stratify' if keys.get('stratify') else metric} needs each row's class; give y")

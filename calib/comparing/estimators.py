@@ -17,6 +17,7 @@ from calib._base.errors import InputError
 from calib._base.user_code import explained
 from calib.comparing.data import UserData
 from calib.comparing.drawing import split_rows
+from calib.comparing.scorers import find_scorer
 from calib.learners.estimator_fit import Template, asks_for_groups, fill_class_scores
 from calib_kernels.arrays import Floats, Rows, Seeds, Splits
 from calib_kernels.random.streams import child_seeds
@@ -37,8 +38,8 @@ class Fitter:
     score_params: dict[str, Any]
 
     @classmethod
-    def of(cls, role: str, estimator: Any, data: UserData, n_jobs: int | None, scorer: Any) -> Self:
-        return cls(role, estimator, data, n_jobs, *_routed(role, estimator, data, scorer))
+    def of(cls, role: str, estimator: Any, data: UserData, n_jobs: int | None, scoring: Any) -> Self:
+        return cls(role, estimator, data, n_jobs, *_routed(role, estimator, data, scoring))
 
     def each_split(
         self, splits: Splits, order: Rows, seeds: Seeds, assess: Assess, advance: Callable[[int], None]
@@ -60,11 +61,13 @@ class Fitter:
         return kept
 
 
-def _routed(role: str, estimator: Any, data: UserData, scorer: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+def _routed(role: str, estimator: Any, data: UserData, scoring: Any) -> tuple[dict[str, Any], dict[str, Any]]:
     """The arguments of `fit` and of the scorer, as `cross_validate` shares them out."""
     params = data.params.get(role, {})
     if not get_config()["enable_metadata_routing"]:
         return params, {}
+    # Also where its twin does the scoring, so that weights which the scorer might want are refused, not dropped.
+    scorer = None if scoring is None else find_scorer(scoring)
     if data.groups is not None and asks_for_groups(scorer, "score"):
         params = {"groups": np.ravel(data.groups)} | params
     if not params:

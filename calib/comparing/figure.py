@@ -15,7 +15,7 @@ from calib.figures.layout import fix_layout
 from calib.figures.text import plain_text, shortened
 
 _COLOUR, _LINE_HEIGHT, _LABEL_CHARACTERS = "#0072B2", 0.3, 32
-_TITLE_CHARACTERS = 48
+_TITLE_CHARACTERS = 44
 
 
 def comparison_figure(result: Compared, limits: Any, level: float) -> Figure:

@@ -10,9 +10,9 @@ from calib._base.numbers import whole_number
 from calib.comparing.contest import Contest, Unstored
 from calib.comparing.cv import with_cv
 from calib.comparing.data import OneDataSet, UserData, numeric_features, user_data
-from calib.comparing.designs import choose_design
+from calib.comparing.designs import choose_design, with_default
 from calib.comparing.drawing import Drawing, draw, generator_of
-from calib.comparing.measures import Measure, by_metric, by_scoring, checked_metric
+from calib.comparing.measures import Measure, by_metric, by_scoring, checked_metric, has_twin
 from calib.comparing.methods import Account
 from calib.comparing.naming import description
 from calib.comparing.result import Comparison
@@ -71,9 +71,10 @@ def fit_models(
 
     if not (isinstance(named := keys.get("resampling", ""), str) and ":" not in named):
         cv = cv or keys.pop("resampling")
+    has_row_values = scoring is None or has_twin(data, scoring, learners, pos_label)
     if cv is not None:
-        test, keys = with_cv(cv, test, keys, data, generator)
-    design = choose_design(test, keys, groups is not None, null)
+        test, keys = with_cv(cv, test, keys, data, has_row_values, generator)
+    design = choose_design(*with_default(test, keys, data, has_row_values), groups is not None, null)
     if scoring is None:
         measure = by_metric(data.y, metric, learners, pos_label)
     else:
@@ -90,11 +91,11 @@ def fit_models(
             from calib.comparing.estimators import Fitter
 
             own = replace(data, X=table.rows_for(role)) if table else data
-            fitters[role] = Fitter.of(role, learner.estimator, own, n_jobs, measure.scorer)
+            fitters[role] = Fitter.of(role, learner.estimator, own, n_jobs, scoring)
     name_of = dict(zip(learners, names, strict=True))
     account = Account(
         models={
-            name_of[role]: description(learner) + (table.coding_for(role) if table else "")
+            name_of[role]: description(learner) + (table.coding_for(role) if table and _reads_features(learner) else "")
             for role, learner in learners.items()
         },
         fit_params={name_of[role]: list(fitter.fit_params) for role, fitter in fitters.items()},

@@ -25,6 +25,7 @@ _TWINS = {
     "neg_root_mean_squared_error": "rmse",
     "neg_mean_absolute_error": "mae",
 }
+_SCORER = Metric("scoring", "", False, False)
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,23 @@ def by_metric(y: Any, name: str | None, learners: dict[str, Learner], pos_label:
     return Measure(metric, labels, 0 if metric.is_mean else len(labels.classes))
 
 
+def has_twin(data: UserData, scoring: Any, learners: dict[str, Learner], pos_label: Any) -> bool:
+    """Whether a built-in metric gives this scorer's values here. Only the scorer takes several outputs, for one."""
+    if not (isinstance(scoring, str) and scoring in _TWINS):
+        return False
+    try:
+        metric = _by_twin(data, scoring, learners, pos_label).metric
+    except InputError:
+        return False
+    return all(learner.for_classes in (None, metric.for_classes) for learner in learners.values())
+
+
+def _by_twin(data: UserData, scoring: str, learners: dict[str, Learner], pos_label: Any) -> Measure:
+    if scoring == "f1" and pos_label is None and 1 in read_labels(data.y, "classification").classes:
+        pos_label = 1  # as in scikit-learn, whatever the other class
+    return replace(by_metric(data.y, _TWINS[scoring], learners, pos_label), scoring=scoring)
+
+
 def by_scoring(
     data: UserData, scoring: Any, test: Test, learners: dict[str, Learner], numeric: list[str], keys: dict[str, Any]
 ) -> Measure:
@@ -75,8 +93,8 @@ def by_scoring(
     if numeric or test.reads != "splits":
         valid = [name for name, twin in _TWINS.items() if test.can_read(METRICS[twin])]
         if scoring in valid:
-            return replace(by_metric(data.y, _TWINS[scoring], learners, keys["pos_label"]), scoring=scoring)
-        if numeric or test.reads != "predictions":
+            return _by_twin(data, scoring, learners, keys["pos_label"])
+        if numeric or not test.can_read(_SCORER):
             needy = numeric[0] if numeric else test.label
             raise InputError(f"scoring = {scoring!r}: {needy} needs a built-in metric, or one of: {', '.join(valid)}")
     from calib.comparing.scorers import classes_needed, find_scorer, scorer_kind
@@ -90,7 +108,7 @@ def by_scoring(
     labels = read_labels(data.y, kind or "classification") if needs_classes else Labels(np.zeros(data.n))
     least = classes_needed(scorer, len(labels.classes)) if counts_classes else 0
     name = getattr(scoring, "__name__", str(scoring))
-    return Measure(Metric("scoring", "", False, False), labels, least, name, scorer)
+    return Measure(_SCORER, labels, least, name, scorer)
 
 
 def _refuse_pos_label(pos_label: Any) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from calib._base.metrics import METRICS
-from calib.comparing.wording import Compared, direction, keeps_groups, metric_words, splits_words
+from calib.comparing.wording import PLAIN_FOLDS, Compared, direction, keeps_groups, metric_words, splits_words
 from calib.procedures.builtin import TESTS, display_name
 from calib.reporting.verdicts import caution, ends, hypothesis
 from calib.reporting.wording import describe, listed, unusual
@@ -54,7 +54,7 @@ def _meaning(metric: str) -> str:
 def _resampling(result: Compared, count: int) -> list[str]:
     who = "The models were fitted and scored on the same splits, namely" if count > 1 else "It was fitted and scored on"
     splits = splits_words(result).replace(
-        " folds", "-fold cross-validation" if result.resampling == "kfold" else " folds"
+        " folds", "-fold cross-validation" if result.resampling in PLAIN_FOLDS else " folds"
     )
     sentences = [f"{who} {splits}{', stratified by class' * bool(result.test_keys.get('stratify'))}."]
     if result.n_groups:
@@ -75,9 +75,12 @@ def _params(account: Account, names: Sequence[str]) -> list[str]:
 
 
 def _test(result: Compared, whose: str) -> str:
-    said = _SAID_IN_WORDS + ("k", "repeats") * (result.resampling in ("kfold", "random_splits"))
+    said = _SAID_IN_WORDS + ("k", "repeats") * (result.resampling in (*PLAIN_FOLDS, "random_splits"))
     keys = describe(unusual({key: value for key, value in result.test_keys.items() if key not in said}))
-    details = "; ".join(filter(None, [keys, TESTS[result.test].reference if result.test in TESTS else ""]))
+    reference = TESTS[result.test].reference if result.test in TESTS else ""
+    details = "; ".join(
+        filter(None, [keys, "cvcalib's own, on each row's out-of-fold scores" if reference == "cvcalib" else reference])
+    )
     gave = "an interval for" if result.has_interval and ends(result, 0.95) else "an estimate of"
     subject = "the mean score" if result.scores_b is None else f"the advantage of {whose}"
     sides = "two-sided" if result.alternative == "two-sided" else "one-sided"

@@ -33,7 +33,10 @@ def _described(estimator: Any, then: str = ", then ") -> str:
         return then.join(_described(step) for _, step in estimator.steps if hasattr(step, "fit"))
     if _is_a(estimator, "ColumnTransformer"):
         steps = [_described(step, " + ") for _, step, _ in estimator.transformers if hasattr(step, "fit")]
-        return f"{listed(steps)} on chosen columns" if steps else name
+        rest = (
+            "" if isinstance(estimator.remainder, str) else f" and {_described(estimator.remainder, ' + ')} on the rest"
+        )
+        return f"{listed(steps)} on chosen columns{rest}" if steps else name
     if _is_a(estimator, "BaseSearchCV"):
         grids = getattr(estimator, "param_grid", None) or getattr(estimator, "param_distributions", [])
         keys = [key.rpartition("__")[2] for grid in ([grids] if hasattr(grids, "keys") else grids) for key in grid]

@@ -120,7 +120,8 @@ class Comparison(TestResult):
     def equivalence(self, margin: float | tuple[float, float], alpha: float = 0.05) -> Equivalence:
         if self.scores_b is None and np.isscalar(margin):
             raise InputError(f"margin = {margin!r}: for one learner give the range of scores, such as (0.8, 0.9)")
-        return super().equivalence(margin, alpha)
+        subject = f" for the {'score' if self.scores_b is None else 'advantage'} of {self.names[0]!r}:"
+        return replace(super().equivalence(margin, alpha), _subject=subject)
 
     def table(self, format: Format = "text", *, level: float = 0.95) -> str:
         """The mean scores, the advantage, its interval and p, as "text", "markdown" or "latex"."""

@@ -14,6 +14,7 @@ from calib.splitting.resamplings import RESAMPLINGS
 
 Compared = Any  # a `Comparison`, whose module imports this one
 
+PLAIN_FOLDS = ("kfold", "repeated_kfold")
 _METRIC_WORDS = {"macro_f1": "macro F1", "log_loss": "log loss", "brier": "Brier score", "roc_auc": "AUC"} | {
     name: name.upper() for name in ("auc", "f1", "mse", "rmse", "mae")
 }
@@ -54,7 +55,7 @@ def keeps_groups(result: Compared) -> bool:
 
 def splits_words(result: Compared) -> str:
     keys = result.test_keys
-    if result.resampling == "kfold":
+    if result.resampling in PLAIN_FOLDS:
         return f"{keys.get('repeats')} repeats of " * (keys.get("repeats", 1) > 1) + f"{keys['k']} folds"
     if result.resampling == "random_splits":
         return f"{keys['k']} random splits"

@@ -110,6 +110,5 @@ def _posterior(a: str, b: str, result: Any) -> str:
 
 
 def _no_spread(result: TestResult) -> str:
-    return " The result is degenerate: with no spread to measure the error by, only the signs count." * bool(
-        result.degenerate
-    )
+    rule = "only the number of rows counts" if hasattr(result, "moments") else "only the signs count"
+    return f" The result is degenerate: with no spread to measure the error by, {rule}." * bool(result.degenerate)

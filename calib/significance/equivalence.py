@@ -34,6 +34,7 @@ class Equivalence:
     high: Any
     margin: tuple[float, float]
     alpha: float
+    _subject: str = ""  # of the interval, where the learners have names
 
     def __bool__(self) -> bool:
         return bool(self.equivalent)
@@ -44,7 +45,7 @@ class Equivalence:
         if np.ndim(self.pvalue):
             count = f"{np.count_nonzero(self.equivalent):,} of {self.pvalue.size:,}"
             return f"Equivalence {within} is shown for {count} results (two one-sided tests at {self.alpha:g})."
-        interval = f"{100 - 200 * self.alpha:g}% interval {self.low:z.4g} to {self.high:z.4g}"
+        interval = f"{100 - 200 * self.alpha:g}% interval{self._subject} {self.low:z.4g} to {self.high:z.4g}"
         tests = "two one-sided tests" if np.isfinite(self.margin).all() else "a one-sided test"
         shown = "is shown" if self.equivalent else "is not shown"
         return f"Equivalence {within} {shown} ({interval}); p = {self.pvalue:.3g} in {tests} at {self.alpha:g}."

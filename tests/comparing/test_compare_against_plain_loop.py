@@ -172,7 +172,7 @@ def test_a_test_of_ones_own():
         ({"X": np.where(X > 2.5, np.nan, X)}, calib.UserCodeError, "a, on split 0, could not be .*NaN"),
         ({"X": np.where(X > 2.5, np.nan, X), "a": "tree"}, calib.InputError, "tree needs a table of finite numbers"),
         (
-            {"y": np.arange(120) < 3, "scoring": "roc_auc", "stratify": False},
+            {"y": np.arange(120) < 3, "scoring": "roc_auc", "stratify": False, "k": 15},
             calib.UserCodeError,
             "returned nan.*stratify",
         ),
@@ -197,7 +197,7 @@ def test_refusals_name_the_cause(changes, error, message):
 def test_the_correction_follows_the_share_of_groups_that_is_really_tested():
     X, y = make_classification(60, random_state=0)
     for keys in ({}, {"scoring": "accuracy"}):
-        result = calib.compare(GaussianNB(), LogisticRegression(), X, y, groups=np.arange(60) % 3, rng=0, **keys)
+        result = calib.compare(GaussianNB(), LogisticRegression(), X, y, groups=np.arange(60) % 3, k=15, rng=0, **keys)
         lower = result.lower_is_better
         plain = calib.corrected_t(result.scores_a, result.scores_b, n_train=40, n_test=20, lower_is_better=lower)
         assert (result.n_train, result.n_test, result.pvalue) == (40, 20, pytest.approx(plain.pvalue))

@@ -34,7 +34,7 @@ def test_fewer_folds_are_the_design_that_is_tested():
 
 @pytest.mark.parametrize("score", [{}, {"metric": "log_loss"}, {"scoring": "accuracy"}, {"scoring": "neg_brier_score"}])
 def test_a_mean_over_rows_is_not_stratified(score):
-    result = calib.compare(GaussianNB(), None, X, Y, rng=0, **score)
+    result = calib.compare(GaussianNB(), None, X, Y, k=15, rng=0, **score)
     assert max(Y[rows].sum() for _, rows in result.splits) > 2
 
 
@@ -65,8 +65,8 @@ def test_a_positive_is_found_among_the_negatives_of_its_group():
 def test_a_rare_one_among_many_classes_counts_only_where_classes_weigh_the_same():
     y = np.where(np.arange(200) < 2, 2, np.arange(200) % 2)
     with pytest.raises(calib.InputError, match="f1_macro needs the class 2"):
-        calib.compare(GaussianNB(), None, X, y, scoring="f1_macro", rng=0)
-    assert len(calib.compare(GaussianNB(), None, X, y, scoring="f1_weighted", rng=0).splits) == 15
+        calib.compare(GaussianNB(), None, X, y, scoring="f1_macro", k=15, rng=0)
+    assert len(calib.compare(GaussianNB(), None, X, y, scoring="f1_weighted", k=15, rng=0).splits) == 15
 
 
 def test_unstratified_splits_are_for_the_asking():
