@@ -4,17 +4,21 @@ import math
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 
+from calib._base.errors import InputError
 from calib.figures.text import plain_text
 
 FONT_SIZE = 8
 PAGE_WIDTH = 7.0  # inches, across both columns of a page
 _CHARACTERS_PER_INCH = 15
+# Many journals refuse the default, Type 3. Without the second key, a minus sign embeds the font a second time.
+_FONTS: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42}
 
 
 def panel_grid(
@@ -95,6 +99,14 @@ def add_legend(figure: Figure, columns: int | None = None) -> Legend:
     )
 
 
+def save_as(figure: Figure, path: str) -> None:
+    """Write the one file that a command's --plot names."""
+    if not path.lower().endswith((".png", ".pdf", ".svg")):
+        raise InputError(f"--plot = {path!r}: should end in .png, .pdf or .svg")
+    with matplotlib.rc_context(_FONTS):
+        figure.savefig(path, dpi=200)
+
+
 def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     """Write `path`.png and `path`.pdf, and return their paths. The same figure gives the same bytes.
 
@@ -109,8 +121,7 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     files[0].parent.mkdir(parents=True, exist_ok=True)
     png, pdf = BytesIO(), BytesIO()
     figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
-    # Many journals refuse the default, Type 3. Without the second key, a minus sign embeds the font a second time.
-    with matplotlib.rc_context({"pdf.fonttype": 42, "ps.fonttype": 42}):
+    with matplotlib.rc_context(_FONTS):
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     for file, content in zip(files, (png, pdf), strict=True):
         file.write_bytes(content.getvalue())

@@ -15,6 +15,7 @@ class Basis:
     advantages: NDArray[Any] | None = None  # per example or split, in the test's own shape
     groups: NDArray[Any] | None = None  # each example's
     k: int | None = None  # the folds of one repeat
+    folds: NDArray[Any] | None = None  # each advantage's, from 0
     n_train: float | None = None
     n_test: float | None = None
     scorer: Callable[[slice], Any] | None = None  # the bootstrap's, for some members of the batch
