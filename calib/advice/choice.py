@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 from scipy import special
 
+from calib._base.metrics import Metric
 from calib._base.rates import DETECTED
 from calib.advice.atlas import Atlas
 from calib.advice.candidate import Candidate
@@ -14,7 +15,6 @@ from calib.advice.pilot import piloted
 from calib.advice.simulation import Simulation
 from calib.advice.table import TableProblem
 from calib.advice.tally import measured
-from calib.study.problem import Problem
 
 PILOT_FITS = 6
 
@@ -47,7 +47,9 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
     if tallies := simulation.tallies():
         pairs = zip(designs, tallies, strict=True)
         found = (measured(one, tally, request.alpha, request.difference) for one, tally in pairs)
-        ordered = in_table_order([_attainable(one, problem, request) for one in found])
+        ordered = in_table_order(
+            [attainable(one, problem.metric, problem.n, request.alpha, request.difference) for one in found]
+        )
         if ordered[0].label != first.label:
             notes.insert(0, f"On your table this design beats the usual choice, which is {first.label}.")
         if (share := ordered[0].degenerate or 0) > 0.5:
@@ -59,21 +61,26 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
         why = f"The table could not be simulated ({simulation.failure})"
     if rough := piloted(first, pilot, atlas, request):
         said = f"{why}, so a pilot of {pilot.design.fits} fits stands in."
-        return Weighed("pilot", [_attainable(rough, problem, request)], seconds, [said, *notes])
+        return Weighed(
+            "pilot",
+            [attainable(rough, problem.metric, problem.n, request.alpha, request.difference)],
+            seconds,
+            [said, *notes],
+        )
     said = f"{why}, and a pilot showed no spread to go by, so these figures are not for your table."
     return Weighed("atlas", designs, seconds, [said, *notes])
 
 
-def _attainable(design: Candidate, problem: Problem, request: Options) -> Candidate:
+def attainable(design: Candidate, metric: Metric, n: int, alpha: float, difference: float | None) -> Candidate:
     """Learners that nearly always agree have little noise, yet no valid test decides on a handful of disagreements.
 
     At best all of those go one way, and their number is Poisson.
     """
-    if not problem.metric.right_or_wrong or design.detectable_shift is None:
+    if not metric.right_or_wrong or design.detectable_shift is None:
         return design
-    needed = math.ceil(math.log2(2 / request.alpha))  # by the sign test
-    least = float(special.gammaincinv(needed, DETECTED)) / problem.n
-    most = float(special.gammainc(needed, problem.n * (request.difference or 0)))
+    needed = math.ceil(math.log2(2 / alpha))  # by the sign test
+    least = float(special.gammaincinv(needed, DETECTED)) / n
+    most = float(special.gammainc(needed, n * (difference or 0)))
     return replace(
         design,
         detectable_shift=max(design.detectable_shift, least),

@@ -19,9 +19,10 @@ from sklearn.preprocessing import OneHotEncoder
 from typer.testing import CliRunner
 
 import calib
+from calib._base.metrics import METRICS
 from calib.advice import simulation
 from calib.advice.call import learner_keys
-from calib.advice.choice import in_table_order
+from calib.advice.choice import attainable, in_table_order
 from calib.advice.tally import Tally, levels_from, measured
 from calib.cli import app
 
@@ -223,10 +224,10 @@ def test_bad_input_is_refused(keys, message):
         calib.advise(**keys)
 
 
-def test_learners_that_nearly_agree_are_promised_no_more_than_a_sign_test_can_give(monkeypatch):
-    monkeypatch.setattr(simulation, "MOST_TRIALS", 40)
-    rows, nearly = {"x": X[:, 0], "y": TABLE["y"] > 0}, {"learner": "least_squares", "flip": 0.005}
-    best = calib.advise(rows, "y", "least_squares", nearly, budget=10, difference=0.05, **UNHURRIED).recommended
+def test_learners_that_nearly_agree_are_promised_no_more_than_a_sign_test_can_give():
+    quiet = template(detectable_shift=0.01, real_power=1.0)
+    assert attainable(quiet, METRICS["brier"], 100, 0.05, 0.05) == quiet
+    best = attainable(quiet, METRICS["error"], 100, 0.05, 0.05)
     # Six disagreements, all one way, are the fewest that give p <= 0.05.
     assert stats.poisson.sf(5, 100 * best.detectable_shift) == pytest.approx(0.8)
     assert best.real_power == pytest.approx(stats.poisson.sf(5, 5))
