@@ -1,9 +1,11 @@
 """Small inputs with known answers, and `calib test` as a function."""
 
 import json
+from contextlib import redirect_stdout
+from io import StringIO
 
 import numpy as np
-from typer.testing import CliRunner
+from typer.main import get_command
 
 from calib.cli import app
 
@@ -31,11 +33,18 @@ def with_moments(count, mean, variance):
     return mean + steps * np.sqrt(variance / steps.var(ddof=1))
 
 
+COMMANDS = get_command(app)  # built once, since that takes longer than most commands
+
+
+def calib_output(*words):
+    """What a command prints. Its errors are raised."""
+    with redirect_stdout(StringIO()) as output:
+        assert not COMMANDS.main([*words], standalone_mode=False)
+    return output.getvalue()
+
+
 def calib_test(path, options, *more):
-    """What the command prints. Its errors are raised."""
-    result = CliRunner().invoke(app, ["test", str(path), "--test", *options.split(), *more], catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
+    return calib_output("test", str(path), "--test", *options.split(), *more)
 
 
 def calib_json(path, options, *more):

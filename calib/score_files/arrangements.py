@@ -182,7 +182,7 @@ def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     file, runs = paired.rows, paired.rows.count(*_REPEATS)
     counts = {model: int(has.sum()) for model, has in paired.seeds.items()}
     most, size = max(counts.values(), default=1), len(paired) // runs
-    if most > 1 and not test.takes("seeds"):
+    if most > 1 and not (test.takes("seeds") or test.takes("k")):
         raise InputError(
             f"the file has {most} repeats or seeds of each example, and {flags.test} takes one; "
             "keep one, or use --test paired_bootstrap, which resamples seeds too"
@@ -200,6 +200,15 @@ def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     basis = "".join(f"predictions of {name!r} for " for name in file.named("truth")) + f"{size:,} examples"
     n_groups = len(np.unique(options["groups"])) if "groups" in options else None
     basis += f" in {n_groups:,} groups" if n_groups else ""
+    if test.takes("k"):  # the runs are repeats of a cross-validation
+        if flags.k is None or min(counts.values(), default=1) < max(runs, 2):
+            raise InputError(
+                f"{flags.test} needs each model's scores in the same 2 or more repeats, named in a column `repeat`; "
+                "and a column `fold`, or --k with the folds in one repeat"
+            )
+        n_train = round(size * (flags.k - 1) / max(flags.k, 1))
+        basis, scope = f"{basis}, in {runs} x {flags.k} folds", _trained_on({"n_train": n_train}, "")
+        return Arrangement(scores, basis, scope, options | {"k": flags.k}, n_train, size, n_groups)
     if most == 1:
         scope = "these fitted models, not about training them again on other rows"
         return Arrangement(scores, basis, scope, options, None, size, n_groups)
@@ -240,7 +249,11 @@ def file_test(name: str) -> type[Test]:
     return FILE_TESTS[name]
 
 
-FILE_TESTS = {name: test for name, test in DECLARED.items() if all(one.stored_as for one in test.resamplings)}
+FILE_TESTS = {
+    name: test
+    for name, test in DECLARED.items()
+    if test.needs == "row values" or all(one.stored_as for one in test.resamplings)
+}
 
 
 def unit_of(test: type[Test]) -> str:
@@ -252,9 +265,8 @@ def accepts(test: type[Test], field: str) -> bool:
     """Whether it can honour one of the flags that only some tests take."""
     unit = unit_of(test)
     if field == "k":  # a number of random splits would say nothing
-        return unit == "split" and (
-            test.takes("k") or not test.takes("n_train") or test.resamplings[0].stored_as == "sets"
-        )
+        is_free = unit == "split" and (not test.takes("n_train") or test.resamplings[0].stored_as == "sets")
+        return test.takes("k") or is_free
     units = {
         "n_train": "split",
         "n_test": "split",

@@ -51,7 +51,9 @@ def _are_flags(named: ScoreFile) -> bool:
 def likely_unit(file: ScoreFile, flags: Flags) -> str:
     """Going by the columns' names and the flags."""
     named = roles_by_name(file, flags)
-    is_log = any(is_id(name, of_items=True) for name in file.columns)
+    is_log = any(is_id(name, of_items=True) for name in file.columns) or (
+        "row" in file.columns and named.count("repeat") > 1
+    )
     is_likely = (named.named("label", "group") or is_log or _are_flags(named)) and not _has_folds(named)
     if named.named("truth", "example") or is_likely:
         return "example"
@@ -70,12 +72,14 @@ def fitting_test(paired: Paired, flags: Flags, unit: str) -> str:
     if unit == "data set":
         return "friedman" if len(paired.scores) > 2 or flags.plot else "wilcoxon"
     if unit == "example":
+        if flags.k:
+            return "rowwise_cv"
         if file.count("repeat") > 1:
             reason = (
-                f"{file.named('repeat')[0]!r} could count training seeds on one test set, or repeats of a "
-                "cross-validation; for those, add a column `fold`, or give --test rowwise_cv with the folds in --k"
+                f"{file.named('repeat')[0]!r} could count repeats of a cross-validation, whose folds --k must then "
+                "give, or training seeds on one test set"
             )
-            raise Question(Doubt(reason, one_of("test", ["paired_bootstrap"])))
+            raise Question(Doubt(reason, [*one_of("k", [5]), *one_of("test", ["paired_bootstrap"])]))
         return "paired_bootstrap"
     if file.half and len(file.named("fold")) > 1:
         return "sharp"

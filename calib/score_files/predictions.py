@@ -100,7 +100,7 @@ def scored(paired: Paired, flags: Flags) -> tuple[dict[str, NDArray[Any]], dict[
     metric, (predictions, y, positive) = prediction_metric(flags), read_predictions(paired, flags)
     if TESTS[flags.test].needs == "right or wrong":
         return predictions, {"y_true": y}
-    if TESTS[flags.test].takes("pos_label"):
+    if TESTS[flags.test].needs == "predictions":
         return predictions, {"y_true": y, "metric": metric.name, "pos_label": positive}
     from calib.significance.bootstrap.predictions import row_losses
 

@@ -53,8 +53,8 @@ class Splitting:
     def design(self, flags: Flags) -> Design:
         if flags.test not in TESTS or (resampling := self.fitted_by(flags.test)) is None:
             raise InputError(
-                f"{flags.test} does not fit the file's {self.resampling.in_words}; leave --test out, or use one of: "
-                + ", ".join(filter(self.fitted_by, TESTS))
+                f"{flags.test} does not fit the file's splits ({self.pattern or self.resampling.in_words}); leave "
+                f"--test out, or use one of: {', '.join(filter(self.fitted_by, TESTS))}"
             )
         test = TESTS[flags.test]
         if test.needs != "splits" and resampling.keys().get("repeats", 1) > 1 and not row_ids(self.lines.paired.rows):

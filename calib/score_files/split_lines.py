@@ -31,7 +31,8 @@ def without_training(file: ScoreFile, flags: Flags) -> tuple[ScoreFile, ScoreFil
             marked = replace(file, roles=file.roles | {name: "design"})
             file, training = marked.take(np.flatnonzero(is_test)), marked.take(np.flatnonzero(~is_test))
             break
-    named, roles = roles_by_name(file, flags), dict[str, str]()
+    named = roles_by_name(file, flags)
+    roles = {name: named.roles[name] for name in named.named("repeat", "fold")}  # however uneven, they are no scores
     splits = named.codes("dataset", "model", "metric", *_SPLIT)
     ids = [
         name for name in file.columns if (is_id(name) or name in file.index) and named.roles.get(name, "key") == "key"

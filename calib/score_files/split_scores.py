@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib._base.errors import InputError
-from calib._base.metrics import Metric
+from calib._base.metrics import METRICS, Metric
 from calib._base.seeds import Trials
 from calib.comparing.data import OneDataSet
 from calib.comparing.result import Comparison, apply_design
@@ -46,10 +46,23 @@ def split_test(
     draws = splitting.stamp.draws if splitting.stamp else 0
     trials = Trials(draws if flags.seed is None else flags.seed, 0, 1)
 
+    name = metric.name if lines.paired.rows.named("truth") else lines.paired.metric or "score"
+
     def test(*names: str) -> Comparison:
-        scores = [side_by_side(*(scored[name] for name in names)) for _, scored in parts]
+        scores = [side_by_side(*map(scored.__getitem__, names)) for _, scored in parts]
         null, order = default_null(flags.null, names[1:] or None), np.arange(n, dtype=np.int32)
-        return apply_design(design, scores, problem, metric, trials, null, names=names, splits=parts[0][0], order=order)
+        return apply_design(
+            design,
+            scores,
+            problem,
+            metric,
+            trials,
+            null,
+            names=names,
+            splits=parts[0][0],
+            order=order,
+            metric_name=name,
+        )
 
     return _described(splitting, design, parts[0][1]), test
 
@@ -60,7 +73,8 @@ def _line_values(lines: Lines, flags: Flags, lower_is_better: bool) -> tuple[Met
     if not paired.rows.named("truth"):
         scores = paired.numbers()
         are_flags = all(np.isin(own, (0, 1)).all() for own in scores.values())
-        metric = Metric(paired.metric or "score", "", lower_is_better, False, is_mean=True, right_or_wrong=are_flags)
+        # To a test, any mean over the rows is like a built-in one.
+        metric = replace(METRICS["accuracy" if are_flags else "mae"], lower_is_better=lower_is_better)
         return metric, scores, np.zeros(len(paired)), 0
     metric, (given, y, positive) = prediction_metric(flags), read_predictions(paired, flags)
     values = list(given.values())

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from calib._base import limits
 from calib._base.errors import InputError
+from calib._base.numbers import whole_number
 from calib._base.spelling import find_name
 from calib.comparing.drawing import Drawing, draw_splits
 from calib.comparing.measures import checked_metric
@@ -24,6 +25,7 @@ from calib.tabular.groups import likely_groups
 from calib.tabular.reader import read_sheet
 
 MOST_LINES = 100_000_000
+_USUAL_FITS = 50
 _FORMATS = (".csv", ".tsv", ".parquet")
 
 
@@ -76,8 +78,8 @@ def write_splits(
     if units.y is not None and pos_label is not None:
         classes = {str(one): one for one in pc.unique(units.y).to_pylist()}
         pos_label = classes[find_name(pos_label, list(classes), "--pos-label")]
-    if test is None and "k" in keys and keys.keys() <= {"k", "stratify"}:
-        keys = {"repeats": 10} | keys  # to `compare`, k alone is a number of random splits
+    if test is None and keys.keys() - {"stratify"} == {"k"}:  # to `compare`, k alone is a number of random splits
+        keys = keys | {"repeats": max(1, _USUAL_FITS // whole_number("k", keys["k"], 2))}
     call: dict[str, Any] = {"metric": metric, "pos_label": pos_label, "rng": seed}
     drawing = draw_splits(units.n, y=units.y, groups=units.groups, test=test, **call, **keys)
     table = _as_table(drawing, units, metric, seed)

@@ -7,11 +7,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from known_scores import A2, B2
-from typer.testing import CliRunner
+from known_scores import A2, B2, calib_output
 
 import calib
-from calib.cli import app
 
 N, RNG = 60, np.random.default_rng(0)
 CLUSTER, ANSWER = np.arange(N) // 5, RNG.integers(4, size=N)
@@ -24,7 +22,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def answer(command):
-    return json.loads(CliRunner().invoke(app, [*shlex.split(command), "--json"], catch_exceptions=False).output)
+    return json.loads(calib_output(*shlex.split(command), "--json"))
 
 
 def write_logs(record, seeds=(1, 1), name="{model}.jsonl"):

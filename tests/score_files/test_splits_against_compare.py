@@ -7,13 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from known_scores import calib_output
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import GroupKFold, KFold, RepeatedKFold, ShuffleSplit
-from typer.testing import CliRunner
 
 import calib
 from calib._base.metrics import METRICS
-from calib.cli import app
 from calib.procedures.builtin import TESTS
 
 N, RNG = 72, np.random.default_rng(0)
@@ -51,9 +50,7 @@ def _in_a_folder(tmp_path, monkeypatch):
 
 
 def run(command):
-    result = CliRunner().invoke(app, command.split(), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
+    return calib_output(*command.split())
 
 
 def fitted(lines, probabilities=False):
@@ -101,7 +98,6 @@ SMALL = {"k": 3, "repeats": 3, "halvings": 2, "bootstraps": 3, "bootstrap_splits
 DESIGNS = [
     (name, {key: value for key, value in SMALL.items() if key in test.keys_on(test.resamplings[0])})
     for name, test in TESTS.items()
-    if name != "rowwise_cv"
 ]
 DESIGNS += [
     (None, {}),
@@ -282,6 +278,18 @@ def test_predictions_from_any_splitter(cv, groups, options):
     assert_same(
         read_back(lines.rename(columns={"row": "image_id"}), options), compared(cv=cv, groups=groups, test=test)
     )
+
+
+def test_rowwise_cv_on_scores_with_and_without_folds():
+    lines = as_scores(written(GROUPED)).drop(columns="design").sort_values(["repeat", "row"])
+    result = calib.rowwise_cv(*(lines[name].to_numpy().reshape(3, N) for name in MODELS), k=4, groups=PATIENT)
+    for table, options in [(lines, ""), (lines.drop(columns="fold"), "--k 4")]:
+        record = read_back(table, options)
+        assert (record["test"], record["pvalue"]) == ("rowwise_cv", pytest.approx(result.pvalue))
+    assert read_back(lines[lines.repeat == 0])["test"] == "corrected_kfold_t"
+    for table in lines[lines.repeat == 0], lines.drop(columns="row"), lines.drop(columns="fold"):
+        with pytest.raises(calib.InputError, match=r"does not fit|add a column `row`|or --k"):
+            read_back(table, "--test rowwise_cv")
 
 
 def test_sharp_from_predictions_and_from_fold_scores():
