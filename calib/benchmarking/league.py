@@ -115,6 +115,11 @@ class League:
         names = set(problems)
         return replace(self, rows=[row for row in self.rows if row["problem"] in names])
 
+    def scales(self) -> dict[str, float]:
+        """The unit of width, by problem. Where the learners hardly ever disagree, there is no spread to give one."""
+        usable = ((name, row) for name, row in self.yardstick.items() if row["degenerate"] <= 0.5)
+        return {name: row["estimate_sd"] for name, row in usable if row["estimate_sd"]}
+
     def fails(self, row: Row, step: int = 0) -> bool:
         limit = LEEWAY * row["alpha"]
         return row["false_alarms"][step] > limit * row["trials"] and type1_of(row, step, self.trials).low > limit
@@ -146,8 +151,7 @@ class League:
     def _standing(self, rows: list[Row], counted: list[Row], on_subset: bool) -> Standing:
         failing = rate(sum(map(self.fails, counted)), len(counted))
         worst = max(counted, key=lambda row: row["false_alarms"][0] / row["trials"])
-        # Where the learners hardly ever disagree, there is no spread to measure a width by.
-        scales = {name: row["estimate_sd"] for name, row in self.yardstick.items() if row["degenerate"] <= 0.5}
+        scales = self.scales()
         widths = (row["width"] / sd for row in rows if row["width"] is not None and (sd := scales.get(row["problem"])))
         (power, power_se), (width, width_se) = self.power(rows), mean_and_error(widths)
         return Standing(

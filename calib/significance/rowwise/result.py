@@ -14,7 +14,7 @@ _RULE_OF_THREE = 3 / 1.96**2  # so that learners that never disagree get 3 / n a
 
 
 class Constants(NamedTuple):
-    """Fitted by `calib reproduce rowwise`, and frozen before the suite `confirmation` was run."""
+    """Fitted by `python -m calib_experiments.refit`, and frozen before the suite `confirmation` was run."""
 
     rows: float = 1.05  # the rows' own spread, which a sample tends to understate
     repeats: float = 0.41  # what the rows' influence as training rows adds
@@ -75,8 +75,9 @@ class RowwiseResult(TestResult):
 
     def _statistic_at(self, null: ArrayLike) -> Batch:
         lead, (below, above) = self.estimate - null, self._sides
+        error: Batch = np.where(lead > 0, below, above)
         with np.errstate(invalid="ignore"):
-            return _ratio(lead, np.sqrt(np.where(lead > 0, below, above) ** 2 + self._slope * np.abs(lead)))
+            return _ratio(lead, np.sqrt(error**2 + self._slope * np.abs(lead)))
 
     @cached_property
     def statistic(self) -> Batch:
