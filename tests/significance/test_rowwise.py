@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from monte_carlo import Z
-from scipy import optimize, stats
+from scipy import stats
 from sklearn import metrics
 
 import calib
@@ -64,10 +64,8 @@ def test_equals_the_plain_formula(kind, is_pair, is_grouped):
         result, df = calib.rowwise_cv(a, b, k=k, groups=groups, null=0.1), len(set(groups)) - 1 if is_grouped else 39
         assert result.statistic == pytest.approx(slow_statistic(a, b, k, 0.1, groups))
         assert result.pvalue == pytest.approx(2 * stats.t.sf(abs(result.statistic), df))
-        for end, side in zip(result.confidence_interval(0.9), (1, -1), strict=True):
-            critical = side * stats.t.isf(0.05, df)
-            root = optimize.brentq(lambda x: slow_statistic(a, b, k, x, groups) - critical, -99, 99)  # noqa: B023
-            assert end == pytest.approx(root)
+        at_ends = [slow_statistic(a, b, k, end, groups) for end in result.confidence_interval(0.9)]
+        assert at_ends == pytest.approx(stats.t.isf([0.05, 0.95], df))
 
 
 ORACLES = {
@@ -147,7 +145,8 @@ def test_learners_that_never_disagree_get_the_rule_of_three(wrong):
     right = np.tile(np.arange(600) >= wrong, (5, 1))
     for scores_of_both in right, ~right:
         result = calib.rowwise_cv(scores_of_both, scores_of_both)
-        assert result.degenerate and result.pvalue == 1
+        assert result.degenerate
+        assert result.pvalue == 1
         assert result.confidence_interval() == pytest.approx((-3 / 600, 3 / 600), rel=0.01)
     high = calib.rowwise_cv(right, right, groups=np.arange(600) // 3).confidence_interval().high
     assert high == pytest.approx(3 / 200, rel=0.02)
@@ -155,7 +154,9 @@ def test_learners_that_never_disagree_get_the_rule_of_three(wrong):
 
 def test_scores_that_show_no_scale_give_no_bound():
     result = calib.rowwise_cv(np.full((3, 50), 0.7), np.full((3, 50), 0.4))
-    assert result.degenerate and result.pvalue == 1 and result.confidence_interval() == (-np.inf, np.inf)
+    assert result.degenerate
+    assert result.pvalue == 1
+    assert result.confidence_interval() == (-np.inf, np.inf)
 
 
 def test_three_positives_prove_little():

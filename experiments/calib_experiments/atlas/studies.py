@@ -19,6 +19,7 @@ RIVALS: list[Keys] = [
     {"name": "resampled_t", "k": 15, "test_fraction": 0.2},
     {"name": "sharp", "k": 5, "repeats": 5},
 ]
+OURS: list[Keys] = [{"name": "rowwise_cv"}]
 RIVALS_ON_ROWS: list[Keys] = [{"name": "holdout_z", "test_fraction": 0.2}, {"name": "wald_cv", "k": [5, 10]}]
 COSTLY_RIVALS: list[Keys] = [{"name": ["sharp", "nested_cv", "conservative_z", "bootstrap_cv"]}]
 
@@ -29,6 +30,7 @@ def studies_of(suite: str) -> dict[str, Keys]:
     parts = {
         "means": ([one for one in problems if one.metric.is_mean], RIVALS + RIVALS_ON_ROWS),
         "other-metrics": ([one for one in problems if not one.metric.is_mean], RIVALS),
+        "rowwise": (problems, OURS),
         "costly": (costly_subset(problems) if suite == "wide" else [], COSTLY_RIVALS),
     }
     return {
