@@ -131,15 +131,16 @@ class League:
         design = standing.is_yours, standing.test, json.dumps(standing.keys)
         return [row for row in self.rows if (bool(row.get("is_yours")), row["test"], row["keys"]) == design]
 
-    def standings(self) -> list[Standing]:
+    def standings(self, safe_share: float | None = None) -> list[Standing]:
         """The safest first. A test of zero alone has a Type I error only where the learners tie, so with such an
-        entrant every design's is judged only there."""
+        entrant every design's is judged only there. Safe means `safe_share` of failures, by default the least."""
         untied = {row["problem"] for row in self.rows if row["false_alarms"] is None}
         judged = [(rows, [row for row in rows if row["problem"] not in untied]) for rows in self.designs()]
         judged = [(rows, counted) for rows, counted in judged if counted]
         most = max((len(counted) for _, counted in judged), default=0)
         plain = [self._standing(rows, counted, 2 * len(counted) < most) for rows, counted in judged]
         safest = min((one.fail_share for one in plain if not one.on_subset), default=0)
+        safest = safest if safe_share is None else safe_share
         inflated = [self._inflated(one, *own, safest) for one, own in zip(plain, judged, strict=True)]
         return sorted(inflated, key=lambda one: (one.on_subset, one.fail_share, -(one.power or 0)))
 

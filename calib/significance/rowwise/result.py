@@ -16,14 +16,14 @@ _RULE_OF_THREE = 3 / 1.96**2  # so that learners that never disagree get 3 / n a
 class Constants(NamedTuple):
     """Fitted by `python -m calib_experiments.refit`, and frozen before the suite `confirmation` was run."""
 
-    rows: float = 1.05  # the rows' own spread, which a sample tends to understate
-    repeats: float = 0.41  # what the rows' influence as training rows adds
-    tilt: float = 0.43  # a larger advantage has a larger variance
-    reach: float = 1.36  # the standard errors from zero at which that matters most
-    skew: float = 0.38  # the long tail's end is longer
+    rows: float = 1.09  # the rows' own spread, which a sample tends to understate
+    repeats: float = 0.39  # what the rows' influence as training rows adds
+    tilt: float = 0.39  # a larger advantage has a larger variance
+    reach: float = 1.41  # the standard errors from zero at which that matters most
+    skew: float = 0.3  # the long tail's end is longer
     tail: float = 0.55  # large scores that the sample happens to lack
-    rare: float = 0.06  # one more row of a rare class
-    fade: float = 6.0  # how fast seen disagreements replace the rule of three
+    rare: float = 0.09  # one more row of a rare class
+    fade: float = 4.8  # how fast seen disagreements replace the rule of three
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -11,9 +11,11 @@ from calib.reporting import format_rate, markdown_table
 from calib.reporting.formats import as_markdown
 
 ALPHA = 0.05
+OURS, CORRECTED = "rowwise_cv, k=3, repeats=16", "corrected_kfold_t, k=5, repeats=10"
 _BY_KIND = {
+    "rowwise_cv": OURS,
     "1 repeat of 10 folds": "corrected_kfold_t, k=10, repeats=1",
-    "10 repeats of 5 folds": "corrected_kfold_t, k=5, repeats=10",
+    "10 repeats of 5 folds": CORRECTED,
     "f_5x2cv": "f_5x2cv",
     "sharp": "sharp, k=5, repeats=5",
     "wald_cv": "wald_cv, k=10",
