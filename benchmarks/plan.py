@@ -52,7 +52,7 @@ def check(population: Population, n_pilots: int, trials: int, refit: bool, study
     pilots = run_pilots(population, n_pilots)
     per_unit = population.rows / np.mean([pilot.n_groups or pilot.n for pilot in pilots])
     rows = 3 * population.rows
-    for draws in trials // 5, trials // 5, trials, trials:  # the advantage changes with n, and n with it
+    for draws in [trials // 5] * 2 + [trials] * 6:  # the advantage changes with n, and n with it
         difference, error = true_advantage(population, pilots[0], rows, draws)
         plans = plans_for(pilots, difference, refit=refit)
         n, seeds = (round(np.median([getattr(plan, key) for plan in plans])) for key in ("n", "seeds"))

@@ -40,7 +40,7 @@ def plan(
         The pilot's rows, or its groups, for a result that does not know them, such as that of scores per fold.
     refit : bool
         Whether to run a pilot of `compare` with `rowwise_cv` again on each half of its data, to see how its variance
-        changes with the size. That takes half as many fits as the pilot, once. Otherwise a typical change is assumed.
+        changes with the size. That is done once, and by default takes half as many fits as the pilot.
 
     Examples
     --------

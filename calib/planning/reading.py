@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from calib._base.errors import InputError
-from calib._base.metrics import METRICS
 from calib.comparing.friedman import FriedmanResult
 from calib.comparing.many import Comparisons
 from calib.comparing.mirrored import MirroredResult
@@ -14,7 +13,7 @@ from calib.comparing.result import Comparison
 from calib.planning.examples import examples_pilot
 from calib.planning.fixed_models import Disagreements
 from calib.planning.pilot import Pilot
-from calib.planning.refitting import RATE_OF_CLASSES, RATE_OF_ROWS, RATE_OF_SPLITS, Instability, Refitted
+from calib.planning.refitting import Refitted
 from calib.planning.rowwise import rowwise_pilot
 from calib.planning.splits import rows_of, splits_pilot
 from calib.significance.basis import Basis
@@ -65,16 +64,16 @@ def read_pilot(result: Any, difference: float, alpha: float, size: int | None, r
 
 def _read(result: TestResult, own: Any, test: str | None, tail: float, size: int | None, refit: bool) -> Reading:
     basis = own.basis or Basis("")
-    typical, notes = Instability(_typical_rate(result, basis)), list[str]()
+    notes: list[str] = []
     units = (result.n_groups or result.n) if isinstance(result, Comparison) else None
     pilot: Pilot
     if isinstance(own, RowwiseResult):
-        pilot = rowwise_pilot(result, own, tail, typical.rate, refit)
+        pilot = rowwise_pilot(result, own, tail, refit)
         rows = None if basis.groups is None else np.size(basis.groups)
     elif basis.scorer or basis.test in ("mcnemar", "holdout_z", "wald_cv"):
-        pilot, rows = examples_pilot(own, tail, typical)
+        pilot, rows = examples_pilot(own, tail)
     elif n := units or size or rows_of(basis):
-        (pilot, notes), rows = splits_pilot(own, basis, tail, typical, n), None
+        (pilot, notes), rows = splits_pilot(own, basis, tail, n), None
         notes += [f"if the pilot's {n:,} are groups, so are the plan's rows."] * (not units and size is not None)
     else:
         raise SizeUnknown(
@@ -114,12 +113,3 @@ def _name(result: Any) -> str | None:
     if isinstance(result, WilcoxonResult | FriedmanResult):
         return "wilcoxon" if isinstance(result, WilcoxonResult) else "friedman"
     return getattr(getattr(result, "basis", None), "test", None)
-
-
-def _typical_rate(result: TestResult, basis: Basis) -> float:
-    """Of the instability. Predicted classes stay about as unstable as they are, and other scores settle."""
-    if isinstance(result, Comparison) and result.metric in METRICS:
-        of_classes = METRICS[result.metric].for_classes and not METRICS[result.metric].needs_probabilities
-    else:
-        of_classes = basis.advantages is not None and bool(np.isin(basis.advantages, (-1, 0, 1)).all())
-    return RATE_OF_CLASSES if of_classes else RATE_OF_ROWS if basis.test == "rowwise_cv" else RATE_OF_SPLITS

@@ -17,8 +17,6 @@ from calib_kernels.arrays import Floats
 MEASURED_GROWTH = 10  # the rules here were measured up to this many times the pilot's size, and stop there
 # The constants are typical of the benchmark's kind of random problems; benchmarks/plan.py checks them on others.
 TYPICAL_NOISE = 5.0  # n times the relative variance of a variance of independent rows
-# Of `Instability`. The high one is safe only where the pilot shows how much instability there is to shrink.
-RATE_OF_CLASSES, RATE_OF_SPLITS, RATE_OF_ROWS = 0.0, 0.2, 0.4
 _UNSEEN = 1.3  # the training sets of one data set share rows, so their repeats show only part of the instability
 _PERSISTENCE = 0.8  # of the rate of shrinking up to the pilot's size, beyond it
 _REFIT_NOISE = 2.5  # times that, once the models are refitted too
@@ -29,16 +27,18 @@ _DOUBT = 0.1  # the scale of the logistic error in the variance's exponent of n
 class Instability:
     """How much of a row's variance differs between repeats, and how that changes with n."""
 
-    rate: float  # it falls as n ** -rate
-    share: float = 0.45
+    rate: float = 0.0  # it falls as n ** -rate
+    share: float = 0.45  # typical, for a pilot that does not show it
     is_measured: bool = False  # the rate
 
     @property
     def _shrinking(self) -> float:
         return min(_UNSEEN * self.share, 0.9)
 
-    def given_halves(self, ratio: float) -> "Instability":
+    def given_halves(self, ratio: float | None) -> "Instability":
         """With the rate at which a row's variance is `ratio` times as large on half of the data."""
+        if ratio is None:
+            return self
         fall = 1 + _PERSISTENCE * (ratio - 1) / max(self._shrinking, 1e-3)
         return Instability(float(np.log2(np.clip(fall, 0.9, 2.0))), self.share, True)
 
@@ -69,7 +69,7 @@ class Refitted(Pilot):
     margin_df: float | None = None  # of the margin's own noise
     variance: float  # of the estimate at the pilot's size; with `repeats`, a row's variance / n
     rows_noise: float  # the relative variance of that `variance`, if the rows were independent
-    instability: Instability
+    instability: Instability = Instability()
     repeats: int | None = None  # of k folds
     coupling: float = 0.0  # how the log of a row's variance rises with a data set's estimate
 

@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from calib._base.errors import InputError, UserCodeError
+from calib._base.metrics import METRICS
 from calib.comparing.result import Comparison, only
+from calib.planning.halves import ratio_on_halves
 from calib.planning.refitting import Instability, Refitted
 from calib.significance.clusters import group_means
 from calib.significance.result import TestResult, critical_value
@@ -15,21 +15,16 @@ from calib.significance.rowwise.moments import Moments
 from calib.significance.rowwise.result import RowwiseResult
 from calib_kernels.arrays import Floats, Rows
 
-_REPEATS_ON_HALVES = 4  # only a row's variance is wanted of them, which more repeats hardly sharpen
-_ON_HALVES: WeakKeyDictionary[Comparison, float | None] = WeakKeyDictionary()
+_TYPICAL_RATE = 0.4  # of the instability. That of predicted classes stays about as it is
 
 
-def rowwise_pilot(result: TestResult, own: RowwiseResult, tail: float, rate: float, refit: bool) -> Refitted:
-    """`rate` is the instability's, unless the pilot can be run again."""
+def rowwise_pilot(result: TestResult, own: RowwiseResult, tail: float, refit: bool) -> Refitted:
     moments, scores = Moments(*map(only, own.moments)), own.basis.advantages
     repeats, n = scores.shape[-2], int(moments.n)
-    share = min((1 - moments.between_rows / moments.variance) * repeats / (repeats - 1), 1.0)
-    instability = Instability(rate, max(share, 0.0))
-    if refit and isinstance(result, Comparison) and result._rerun is not None:
-        if result not in _ON_HALVES:
-            _ON_HALVES[result] = _variance_on_halves(result, min(repeats, _REPEATS_ON_HALVES))
-        if (on_halves := _ON_HALVES[result]) is not None:
-            instability = instability.given_halves(on_halves / moments.variance)
+    share = np.clip((1 - moments.between_rows / moments.variance) * repeats / (repeats - 1), 0, 1)
+    instability = Instability(0.0 if _is_of_classes(result, scores) else _TYPICAL_RATE, share)
+    if refit and isinstance(result, Comparison):
+        instability = instability.given_halves(ratio_on_halves(result))
     null = float(own.null or 0.0)
     side = {"greater": 1, "less": -1}.get(own.alternative, 1 if only(own.estimate) >= null else -1)
 
@@ -59,16 +54,10 @@ def rowwise_pilot(result: TestResult, own: RowwiseResult, tail: float, rate: flo
     )
 
 
-def _variance_on_halves(result: Comparison, repeats: int) -> float | None:
-    """A unit's variance in two disjoint halves of the data; None if the learners or the metric fail on so few."""
-    assert result._rerun is not None
-    units, rng = np.arange(result.n) if result._groups is None else result._groups, np.random.default_rng(0)
-    half = rng.permutation(units.max() + 1)[units] % 2
-    try:
-        runs = [result._rerun(np.flatnonzero(half == side), rng, repeats=repeats) for side in (0, 1)]
-    except (InputError, UserCodeError):
-        return None
-    return float(np.mean([run.test_result.moments.variance for run in runs]))  # type: ignore[attr-defined]
+def _is_of_classes(result: TestResult, scores: Floats) -> bool:
+    if isinstance(result, Comparison) and result.metric in METRICS:
+        return METRICS[result.metric].for_classes and not METRICS[result.metric].needs_probabilities
+    return bool(np.isin(scores, (-1, 0, 1)).all())
 
 
 def _folds(result: TestResult, own: RowwiseResult) -> Rows | None:

@@ -1,4 +1,7 @@
-"""A pilot of a test on one score per split. The design stays as it is, and so do its degrees of freedom."""
+"""A pilot of a test on one score per split. The design stays as it is, and so do its degrees of freedom.
+
+Such scores are too noisy to show how a row's variance changes with n, even on halves, so it is taken to stay.
+"""
 
 from typing import Any
 
@@ -8,7 +11,7 @@ from scipy import special
 from calib._base.errors import InputError
 from calib.comparing.result import only
 from calib.planning.pilot import Pilot
-from calib.planning.refitting import TYPICAL_NOISE, Instability, Refitted
+from calib.planning.refitting import TYPICAL_NOISE, Refitted
 from calib.procedures.builtin import DECLARED
 from calib.significance.basis import Basis
 from calib.significance.halvings import FResult
@@ -25,7 +28,7 @@ def rows_of(basis: Basis) -> int | None:
     return round(total) if total >= _LEAST_ROWS else None
 
 
-def splits_pilot(own: Any, basis: Basis, tail: float, instability: Instability, n: int) -> tuple[Pilot, list[str]]:
+def splits_pilot(own: Any, basis: Basis, tail: float, n: int) -> tuple[Pilot, list[str]]:
     """The pilot, and notes on it."""
     margin, df = _margin(own, tail)
     variance, repeats, notes = (margin / critical_value(tail, df)) ** 2, None, []
@@ -45,7 +48,6 @@ def splits_pilot(own: Any, basis: Basis, tail: float, instability: Instability, 
         variance=variance,
         rows_noise=TYPICAL_NOISE / n,
         repeats=repeats,
-        instability=instability,
     )
     return pilot, notes
 

@@ -85,7 +85,7 @@ def _scope(plan: Sizing) -> str:
     sides = "two-sided" if pilot.tail < plan.alpha else "one-sided"
     test = f"This is for {plan.test or 'the same test'}, {sides} at {plan.alpha:g}"
     if isinstance(pilot, Refitted):
-        source = "was measured on halves of the pilot" if pilot.instability.is_measured else "is taken to be typical"
+        source = "was measured on halves of the pilot" if pilot.instability.is_measured else "was not measured"
         return (
             f"{test}, with the pilot's design, and for learners that differ by this much at that size.\n"
             f"How the noise of refitting changes with more {plan.unit} {source}."

@@ -63,7 +63,7 @@ def test_the_halves_keep_groups_whole_and_are_fitted_once():
 
     pilot = calib.compare(Line(), "constant", np.column_stack([X, patient]), y, groups=patient, repeats=4, rng=0)
     seen.clear()
-    assert "typical" in str(calib.plan(pilot, 0.5, refit=False))
+    assert "not measured" in str(calib.plan(pilot, 0.5, refit=False))
     assert not seen
     plan = calib.plan(pilot, 0.5)
     assert (plan.unit, plan.pilot_size, calib.plan(pilot, 0.5).n) == ("groups", 30, plan.n)
@@ -77,7 +77,7 @@ def test_a_pilot_that_cannot_run_again_gets_the_typical_change():
     stored = calib.compare("least_squares", "knn", X, y, rng=0)
     assert calib.plan(pickle.loads(pickle.dumps(stored)), 0.2).n == calib.plan(stored, 0.2, refit=False).n
     needy = calib.compare("least_squares", {"learner": "knn", "n_neighbors": 30}, X, y, rng=0)
-    assert "typical" in str(calib.plan(needy, 0.2))
+    assert "not measured" in str(calib.plan(needy, 0.2))
 
 
 def test_swapping_the_learners_keeps_the_plan():

@@ -63,9 +63,7 @@ def test_a_comparison_counts_all_its_rows():
     folds = calib.compare("least_squares", "knn", X, y, test="corrected_kfold_t", rng=0)
     on_arrays = calib.corrected_kfold_t(folds.scores_a, folds.scores_b, k=10, lower_is_better=True)
     assert calib.plan(folds, 0.2).pilot_size == 200
-    assert calib.plan(folds, 0.2).power_at(200) == pytest.approx(
-        calib.plan(on_arrays, 0.2, pilot_size=200).power_at(200)
-    )
+    assert calib.plan(folds, 0.2, refit=False).n == calib.plan(on_arrays, 0.2, pilot_size=200).n
     held_out = calib.compare("least_squares", "knn", X, y, test="holdout_z", test_fraction=0.25, rng=0)
     assert calib.plan(held_out, 0.2).n == pytest.approx(4 * 7.85 * 50 * (held_out.standard_error / 0.2) ** 2, rel=0.15)
 
