@@ -11,13 +11,13 @@ from calib_kernels.bootstrap.units import scaled_moments
 ENOUGH_EXAMPLES = 30
 
 
-def error_and_df(scorer: Scorer, advantages: Floats) -> tuple[Floats, Floats]:
-    """Each member's corrected standard error and degrees of freedom; 0 and infinity if it has examples enough."""
+def variances_and_dfs(scorer: Scorer, advantages: Floats) -> tuple[Floats, Floats]:
+    """Of the examples, and then of each set of seeds; shape (parts, members). 0 and infinity if there are enough."""
     has_seeds = max(scorer.n_seeds) > 1
     has_long_tail = _has_long_tail(scorer)
     is_bounded = has_long_tail | (scorer.sample_size < ENOUGH_EXAMPLES) | (scorer.groups is not None or has_seeds)
     if not is_bounded.any():
-        return np.zeros(len(advantages)), np.full(len(advantages), np.inf)
+        return np.zeros((1, len(advantages))), np.full((1, len(advantages)), np.inf)
     df = np.maximum(scorer.sample_size - 1.0, 1.0)
     if scorer.groups is not None:
         sizes = np.stack([np.bincount(own, minlength=scorer.copies.shape[1]) for own in scorer.groups])
@@ -27,15 +27,14 @@ def error_and_df(scorer: Scorer, advantages: Floats) -> tuple[Floats, Floats]:
         # Resamples that all keep a class's one or two examples hide their luck. Leaving out each in turn shows it.
         spans, squares, _ = scaled_moments(scorer.jackknife(), scorer.copies)
         variance = np.maximum(variance, has_long_tail * squares * spans * spans)
-    if has_seeds:
-        terms = [np.ascontiguousarray(term[..., 0]) for term in scorer.terms(scorer.observed) if term.shape[1] > 1]
-        seeds = np.array([[term.shape[1]] for term in terms])
-        of_seeds = np.stack([term.var(axis=1, ddof=1) for term in terms]) / seeds
-        variance += (of_seeds / seeds).sum(axis=0)  # resampling finds only (seeds - 1) / seeds of it
-        share = np.minimum(of_seeds.sum(axis=0) / np.maximum(variance, np.finfo(np.float64).tiny), 1.0)
-        # Satterthwaite's. The fewer seeds count for both learners: two that agree by chance would hide their variance.
-        df = 1 / (np.square(1 - share) / df + np.square(share) / (seeds.min() - 1))
-    return np.sqrt(variance) * is_bounded, np.where(is_bounded, df, np.inf)
+    variances, dfs = [variance * is_bounded], [np.where(is_bounded, df, np.inf)]
+    for term in scorer.terms(scorer.observed) if has_seeds else ():
+        if (seeds := term.shape[1]) > 1:
+            variances.append(np.ascontiguousarray(term[..., 0]).var(axis=1, ddof=1) / seeds)
+            dfs.append(np.full(len(df), seeds - 1.0))
+            in_resamples = variances[-1] * (seeds - 1) / seeds * (df + 1) / df
+            variances[0] = np.maximum(variances[0] - in_resamples, 0.0)
+    return np.stack(variances), np.stack(dfs)
 
 
 def _has_long_tail(scorer: Scorer) -> Flags:

@@ -14,6 +14,7 @@ from calib.significance.bootstrap.function_scorer import MetricFunction
 from calib.significance.bootstrap.replicates import Draws, Resampler
 from calib.significance.bootstrap.results import INTERVALS, BootstrapResult, PermutationResult
 from calib.significance.result import checked_hypothesis, default_null, refuse_nonzero
+from calib.significance.variance_parts import VarianceParts
 
 
 def _fields(draws: Draws) -> dict[str, Any]:
@@ -29,11 +30,15 @@ def _fields(draws: Draws) -> dict[str, Any]:
 def _bootstrap(resampler: Resampler, interval: str, **hypothesis: Any) -> BootstrapResult:
     draws = resampler.draw(accelerate=interval == "bca")
     units = resampler.comparison.units(draws.estimate, draws.sample_size) if draws.degenerate.any() else None
-    bound = {"t_error": draws.t_error, "df": draws.df if np.isfinite(draws.df).any() else None}
+    variance = draws.variances.sum(axis=0)
+    shares = np.divide(draws.variances, variance, out=np.full_like(draws.dfs, 1 / len(draws.dfs)), where=variance > 0)
+    parts = VarianceParts(shares, draws.dfs)
     basis = Basis("paired_bootstrap", scorer=resampler.comparison.scorer)
     return BootstrapResult(
         **_fields(draws),
-        **bound,
+        t_error=np.sqrt(variance),
+        parts=parts,
+        df=parts.df if np.isfinite(draws.dfs).any() else None,
         basis=basis,
         units=units,
         interval=interval,
@@ -79,7 +84,8 @@ def paired_bootstrap(
     seeds
         Whether the axis before the examples holds models trained from different seeds. The estimate is then their
         mean, and both seeds and examples are resampled. Equally many seeds pair up; if `a` and `b` have different
-        numbers, each one's are resampled on their own.
+        numbers, each one's are resampled on their own. A model with one seed counts as fixed: the result is about
+        that run.
     n_resamples
         No tail can be smaller than 1 / (`n_resamples` + 1).
     interval

@@ -11,7 +11,7 @@ import numpy as np
 from calib._base.errors import InputError
 from calib._base.numbers import whole_number
 from calib.significance.bootstrap.comparison import Comparison
-from calib.significance.bootstrap.few_units import error_and_df
+from calib.significance.bootstrap.few_units import variances_and_dfs
 from calib.significance.bootstrap.scorer import CHUNK, Scorer, mean_over_seeds
 from calib.significance.result import Batch
 from calib_kernels.arrays import Floats, Seeds
@@ -73,8 +73,8 @@ class Draws:
     acceleration: Batch  # 0 unless asked for
     degenerate: Batch
     sample_size: Batch  # this and the next two are the bootstrap's alone
-    t_error: Batch
-    df: Batch
+    variances: Floats  # with a first axis of parts
+    dfs: Floats
 
 
 class Resampler:
@@ -120,7 +120,9 @@ class Resampler:
         """Bootstrap every member, or swap its pairs."""
         compared, members = self.comparison, len(self.comparison.models)
         advantages = np.empty((members, self.n_resamples))
-        found = estimate, rounding, acceleration, spread, sample_size, t_error, df = np.zeros((7, members))
+        found = estimate, rounding, acceleration, spread, sample_size = np.zeros((5, members))
+        n_parts = 1 + sum(seeds > 1 for seeds in set(compared.n_seeds))  # equally many seeds pair up
+        variances, dfs = parts = np.zeros((2, n_parts, members))
         size = 1 if compared.calls_python else max(_RUN // compared.width, 1)
         # Runs of small test sets take a thread each. Large ones take turns and share the threads, to bound the memory.
         over_runs = members >= self.workers * size and compared.width <= CHUNK
@@ -137,11 +139,12 @@ class Resampler:
             sample_size[run] = scorer.sample_size
             # A single unit of the rarer class is in every resample, so they show nothing of how such units vary.
             spread[run] = np.ptp(advantages[run], axis=1) * (scorer.sample_size > 1) * compared.has_spread(run)
-            t_error[run], df[run] = error_and_df(scorer, advantages[run])
+            variances[:, run], dfs[:, run] = variances_and_dfs(scorer, advantages[run])
             if accelerate and (varies := spread[run] > 2 * rounding[run]).any():
                 acceleration[run] = np.where(varies, _acceleration(scorer), 0.0)
 
         _for_each(resample, range(0, members, size), self.workers if over_runs else 1)
-        estimate, rounding, acceleration, spread, sample_size, t_error, df = found.reshape(7, *compared.batch)
+        estimate, rounding, acceleration, spread, sample_size = found.reshape(5, *compared.batch)
+        variances, dfs = parts.reshape(2, n_parts, *compared.batch)
         advantages = advantages.reshape(*compared.batch, self.n_resamples)
-        return Draws(advantages, estimate, rounding, acceleration, spread <= 2 * rounding, sample_size, t_error, df)
+        return Draws(advantages, estimate, rounding, acceleration, spread <= 2 * rounding, sample_size, variances, dfs)

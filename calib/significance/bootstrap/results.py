@@ -17,11 +17,10 @@ from calib.significance.result import (
     SpreadResult,
     TestResult,
     choose_tail,
-    critical_value,
-    lower_tail,
     refuse_nonzero,
     rejects,
 )
+from calib.significance.variance_parts import VarianceParts
 from calib_kernels.arrays import Floats
 
 INTERVALS = ("percentile", "bca")
@@ -62,6 +61,7 @@ class BootstrapResult(ResamplingResult, SpreadResult):
     interval: str
     acceleration: Batch
     t_error: Batch  # the corrected standard error; 0 for a member that needs no t-test, whose `df` is infinite
+    parts: VarianceParts  # of its square
 
     @cached_property
     def standard_error(self) -> Batch:
@@ -79,8 +79,9 @@ class BootstrapResult(ResamplingResult, SpreadResult):
         if self.df is not None:
             is_bounded = self.t_error > 0
             statistic = (self.estimate - null) / np.where(is_bounded, self.t_error, 1.0)
-            greater = np.maximum(greater, lower_tail(-statistic, self.df) * is_bounded)
-            less = np.maximum(less, lower_tail(statistic, self.df) * is_bounded)
+            smaller = self.parts.tail_beyond(np.abs(statistic))
+            greater = np.maximum(greater, np.where(statistic > 0, smaller, 1 - smaller) * is_bounded)
+            less = np.maximum(less, np.where(statistic < 0, smaller, 1 - smaller) * is_bounded)
         return choose_tail(greater, less, self.alternative)
 
     @cached_property
@@ -128,7 +129,7 @@ class BootstrapResult(ResamplingResult, SpreadResult):
         low, high = self._limit(tail, 1), self._limit(tail, -1)
         if self.df is None:
             return low, high
-        margin = np.where(self.t_error > 0, critical_value(tail, self.df) * self.t_error, -np.inf)
+        margin = np.where(self.t_error > 0, self.parts.critical_value(tail) * self.t_error, -np.inf)
         return np.minimum(low, self.estimate - margin), np.maximum(high, self.estimate + margin)
 
 

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pytest
+from monte_carlo import Z
+from scipy import stats
 
 import calib
 
@@ -77,14 +79,29 @@ def test_size_on_few_examples_and_on_few_seeds():
     assert_size(calib.paired_bootstrap(a, b, seeds=True, n_resamples=399, rng=0).pvalue)
 
 
-@pytest.mark.parametrize(("seeds_of_a", "seeds_of_b"), [(3, 5), (5, 1)])
-def test_size_with_different_numbers_of_seeds(seeds_of_a, seeds_of_b):
-    rng = np.random.default_rng(0)
-    a, b = (
-        rng.normal(size=(2000, 1, 40)) + rng.normal(size=(2000, seeds, 1)) * (seeds > 1)
-        for seeds in (seeds_of_a, seeds_of_b)
+@pytest.mark.parametrize(("seeds_of_a", "seeds_of_b", "noise"), [(2, 10, 0.8), (2, 1, 0.8), (2, 2, 0.8), (3, 3, 0.6)])
+def test_size_where_the_learner_with_few_seeds_is_the_noisy_one(seeds_of_a, seeds_of_b, noise):
+    """Satterthwaite's degrees of freedom are at their worst here."""
+    rng, trials = np.random.default_rng(0), 3000
+    a = rng.normal(size=(trials, 1, 30)) + rng.normal(size=(trials, seeds_of_a, 1)) * noise
+    b = np.zeros((trials, seeds_of_b, 30))
+    pvalues = calib.paired_bootstrap(a, b, seeds=True, n_resamples=199, rng=0, workers=1).pvalue
+    for alpha in (0.05, 0.01):
+        assert np.mean(pvalues <= alpha) <= alpha + Z * np.sqrt(alpha * (1 - alpha) / trials)
+
+
+@pytest.mark.parametrize("level", [0.8, 0.95, 0.99])
+def test_each_part_of_the_variance_has_its_own_critical_value(level):
+    rng, tail = np.random.default_rng(0), (1 - level) / 2
+    examples, of_a, of_b = rng.normal(size=50), np.array([0.1, 0.25]), np.array([0.0, 0.3, -0.2, 0.1])
+    result = calib.paired_bootstrap(examples + of_a[:, None], np.zeros(50) + of_b[:, None], seeds=True, rng=0)
+    margin = np.linalg.norm([stats.sem(one) * stats.t.isf(tail, len(one) - 1) for one in (examples, of_a, of_b)])
+    low, high = result.confidence_interval(level)
+    assert (high - low) / 2 == pytest.approx(margin, rel=0.02)  # the examples' part comes from the resamples
+    assert result.pvalue_at([low, high]) == pytest.approx(2 * tail, rel=1e-8)
+    assert result.estimate + stats.t.isf(0.025, result.df) * result.standard_error == pytest.approx(
+        result.confidence_interval(0.95).high
     )
-    assert_size(calib.paired_bootstrap(a, b, seeds=True, n_resamples=199, rng=0).pvalue)
 
 
 def test_a_permutation_of_auc_ignores_the_scales():
