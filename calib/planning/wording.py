@@ -67,6 +67,8 @@ def _seeds(plan: Sizing) -> list[str]:
     verdict = f"More {plan.unit if by_units > by_seeds else 'seeds'} help most"
     if abs(by_units - by_seeds) < 0.02:
         verdict = "Both help about equally"
+    if plan.with_seeds(pilot.seeds).n is None:
+        verdict = f"It takes more seeds than the pilot's, however many {plan.unit} you add"
     choices = [
         f"{other.seeds:,} seeds, " + ("no number is enough" if other.n is None else f"{other.n:,}")
         for other in plan.other_seeds
@@ -74,8 +76,8 @@ def _seeds(plan: Sizing) -> list[str]:
     return [
         f"Of the pilot's variance, {shares['items']:.0%} comes from the {plan.unit}, {shares['seeds']:.0%} from the "
         f"seeds, and {shares['both']:.0%} from both together.",
-        f"{verdict}: twice the {plan.unit} would cut its error by {by_units:.0%}, and {2 * pilot.seeds} seeds by "
-        f"{by_seeds:.0%}.",
+        f"{verdict}. Twice the {plan.unit} would cut the pilot's error by {by_units:.0%}, "
+        f"and {2 * pilot.seeds} seeds by {by_seeds:.0%}.",
         f"{plan.unit.capitalize()} needed: with {'; with '.join(choices)}.",
     ]
 

@@ -95,7 +95,8 @@ def test_too_few_seeds_are_raised_unless_they_are_fixed():
     free, fixed = calib.plan(pilot, 0.1), calib.plan(pilot, 0.1, seeds=4)
     assert free.seeds > 4
     assert free.power_at(free.n) >= 0.8 > free.power_at(10**9, seeds=4)
-    assert "More seeds help most" in str(free)
+    assert "It takes more seeds" in str(free)
+    assert "More seeds help most" in str(calib.plan(pilot, 1.0))
     assert fixed.n is None
     assert "no number of items is enough" in str(fixed)
     assert {"4 seeds", "90% range"} <= {text.get_text() for text in fixed.plot().legends[0].get_texts()}
