@@ -12,6 +12,7 @@ from calib.significance.result import critical_value
 from calib_kernels.arrays import Floats
 
 _COUNTS = np.linspace(-5, 5, 101)  # of disagreements, in standard deviations
+_SPREADS = (np.arange(32) + 0.5) / 32  # levels of the variance that a study finds between its seeds
 _SEED_TAILS = 1.3  # a few seeds cannot show their own tails, and one poor run makes them longer than normal
 
 
@@ -85,7 +86,10 @@ class Seeds(Pilot):
         items, of_seeds, both = self.variances(n, self.planned)
         variance = items + of_seeds + both
         # The bootstrap meets `both` again between the seeds, and once more where it resamples seeds and items at once.
-        squared_error = variance + both * (2 - 1 / self.planned)
-        share = (of_seeds + both) / squared_error
-        df = 1 / (np.square(1 - share) / grown_df(self.df, n / self.n) + np.square(share) / (self.planned - 1))
-        return t_test_power(difference, np.sqrt(squared_error), np.sqrt(variance), df, self.tail)
+        of_examples = (items + both * (2 - 1 / self.planned)) * np.square(
+            critical_value(self.tail, grown_df(self.df, n / self.n))
+        )
+        between = (of_seeds + both) * np.square(critical_value(self.tail, self.planned - 1))
+        # Banerjee's margin, for equally likely spreads of the study's own seeds
+        margins = (np.sqrt(of_examples + between / variance_ratio(self.planned - 1, level)) for level in _SPREADS)
+        return np.mean([special.ndtr((difference - margin) / np.sqrt(variance)) for margin in margins], axis=0)
