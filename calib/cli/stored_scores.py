@@ -58,7 +58,7 @@ def _file_flags(
     method: Annotated[
         str | None, Option(metavar="NAME", help="mcnemar: exact (default), midp, continuity or plain.")
     ] = None,
-    y_true: Annotated[str | None, Option(metavar="COLUMN", help="The true values, beside predictions.")] = None,
+    y_true: Annotated[str | None, Option(metavar="COLUMN", help="True values; none if given scores.")] = None,
     pos_label: Annotated[str | None, Option(metavar="CLASS", help="The positive class.")] = None,
     groups: Annotated[
         str | None, Option(metavar="COLUMN", help="Groups of related examples, such as patients.")

@@ -11,7 +11,8 @@ from calib._base.errors import InputError, unknown
 from calib.comparing.friedman import FriedmanResult
 from calib.procedures.builtin import DECLARED
 from calib.score_files.arrangements import FILE_TESTS, Arrangement, accepts, arranged
-from calib.score_files.flags import Doubt, Flags, Question, flag, one_of
+from calib.score_files.flags import TEST_KEYS, Doubt, Flags, Question, flag, one_of
+from calib.score_files.grades import is_graded
 from calib.score_files.layouts import read_files
 from calib.score_files.names import is_loss
 from calib.score_files.pairing import Paired
@@ -21,19 +22,9 @@ from calib.significance.multiple import PairResult, adjust, pairwise
 from calib.significance.result import TestResult
 from calib.tabular.cell_values import last_digit
 
-_PASSED_ON = ("alternative", "null", "rope", "method", "n_resamples", "interval")
-_OF_SOME_TESTS = (
-    *_PASSED_ON,
-    "n_train",
-    "n_test",
-    "k",
-    "y_true",
-    "pos_label",
-    "groups",
-    "seed",
-    "rows_are_datasets",
-    "plot",
-)
+# Flags that only some tests take. A file with a line per test row answers for the second lot itself.
+_OF_SOME_TESTS = (*TEST_KEYS, "null", "seed", "rows_are_datasets", "plot")
+_OF_SOME_TABLES = ("n_train", "n_test", "k", "y_true", "pos_label", "groups")
 
 
 @dataclass(frozen=True)
@@ -53,9 +44,7 @@ def apply_test(flags: Flags) -> Outcome:
     """Read the files and apply the test that `flags` names, or else the one that fits them."""
     _check_flags(flags)
     roles, paired, flags, splitting = read_or_ask(read_files(flags.files), flags)
-    _check_test_flags(
-        flags, _OF_SOME_TESTS if splitting is None else (*_PASSED_ON, "seed", "rows_are_datasets", "plot")
-    )
+    _check_test_flags(flags, _OF_SOME_TESTS + _OF_SOME_TABLES * (splitting is None))
     metric: str | None
     lower_is_better: bool | None
     if paired.rows.named("truth"):
@@ -87,7 +76,7 @@ def _table_test(paired: Paired, flags: Flags, lower_is_better: bool) -> tuple[Ar
     """For a row per split, example or data set: the scores, and the test's function with its options."""
     test = DECLARED[flags.test]
     design = arranged(paired, flags, test)
-    options = design.options | {key: value for key in _PASSED_ON if (value := getattr(flags, key)) is not None}
+    options = design.options | flags.given(*TEST_KEYS, "null")
     if test.takes("rng"):
         options["rng"] = flags.seed or 0
     if not paired.rows.named("truth"):
@@ -111,8 +100,6 @@ def _check_test_flags(flags: Flags, keys: tuple[str, ...]) -> None:
 def _check_flags(flags: Flags) -> None:
     if flags.test and flags.test not in DECLARED:
         raise unknown("--test", flags.test, DECLARED)
-    if flags.plot is not None and not flags.plot.lower().endswith((".png", ".pdf", ".svg")):
-        raise InputError(f"--plot = {flags.plot!r}: should end in .png, .pdf or .svg")
     if not 0 < flags.level < 1:
         raise InputError(f"--level = {flags.level:g}: should be between 0 and 1, such as 0.95")
     if flags.b is not None and flags.a is None:
@@ -127,6 +114,8 @@ def _direction(paired: Paired, flags: Flags) -> bool | None:
     if flags.lower_is_better is not None or paired.rows.is_search or paired.metric is None:
         return bool(flags.lower_is_better)
     lower = is_loss(paired.metric)
+    if lower is None and all(map(is_graded, paired.scores.values())):
+        return False
     if lower and all(np.nanmax(column.numbers) <= 0 > np.nanmin(column.numbers) for column in paired.scores.values()):
         lower = None  # a loss below zero may have been negated
     is_needed = flags.alternative not in (None, "two-sided") or flags.null or DECLARED[flags.test].takes("rope")

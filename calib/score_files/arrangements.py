@@ -46,10 +46,8 @@ def _sizes(paired: Paired, flags: Flags) -> dict[str, float]:
     """Those of n_train and n_test that are known. A file's sizes vary by split, so their means are taken."""
     sizes = {}
     for key, given in (("n_train", flags.n_train), ("n_test", flags.n_test)):
-        if names := paired.rows.named(key):
-            sizes[key] = float(
-                paired.filled(f"column {names[0]!r}", paired.rows.columns[names[0]], True).numbers.mean()
-            )
+        if (stored := paired.mean_size(key)) is not None:
+            sizes[key] = stored
             if given is not None and not isclose(given, sizes[key], abs_tol=1):
                 raise InputError(f"{flag(key)} = {given:g}, but the file says {sizes[key]:g}; leave it out")
         elif given is not None:

@@ -5,12 +5,11 @@ import numpy as np
 from calib.procedures.declaration import Test
 from calib.score_files.arrangements import per_repeat
 from calib.score_files.flags import Doubt, Flags, Question, one_of
-from calib.score_files.layouts import ScoreFile, split_headings
-from calib.score_files.names import is_id, is_plain, metric_in
+from calib.score_files.grades import named_as_scores
+from calib.score_files.layouts import SPLIT_KEYS, ScoreFile, split_headings
+from calib.score_files.names import is_id
 from calib.score_files.pairing import Paired
 from calib.score_files.roles import roles_by_name
-
-_SPLITS = ("dataset", "repeat", "seed", "fold")
 
 
 def has_test_rows(file: ScoreFile, flags: Flags, test: type[Test] | None) -> bool:
@@ -30,7 +29,7 @@ def has_test_rows(file: ScoreFile, flags: Flags, test: type[Test] | None) -> boo
         return True
     ids = [name for name in file.columns if is_id(name) and named.roles.get(name, "key") == "key" and name != "index"]
     start_again = (named.codes("fold") == np.arange(len(file)) % named.count("fold")).all() and "row" not in ids
-    is_long = len(file) >= 2 * named.count("model", "metric", *_SPLITS)
+    is_long = len(file) >= 2 * named.count("model", "metric", "dataset", *SPLIT_KEYS)
     return bool(is_long and (named.named("label", "class") or (ids and not start_again)))
 
 
@@ -43,9 +42,9 @@ def _has_folds(named: ScoreFile) -> bool:
 def _are_flags(named: ScoreFile) -> bool:
     """Whether the columns that are named as scores, or else all that could be, hold only 0 and 1."""
     names = [name for name in named.columns if named.roles.get(name, "score") == "score"]
-    names = [name for name in names if named.columns[name].is_numeric]
-    columns = [named.columns[name] for name in [name for name in names if metric_in(name) or is_plain(name)] or names]
-    return bool(columns) and all(one.is_within(0, 1) and not one.is_fractional for one in columns)
+    names = [name for name in names if named.columns[name].is_numeric and not is_id(name)]
+    scores = named_as_scores({name: named.columns[name] for name in names}) or names
+    return bool(scores) and all(named.columns[name].is_flags for name in scores)
 
 
 def likely_unit(file: ScoreFile, flags: Flags) -> str:

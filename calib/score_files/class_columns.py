@@ -37,7 +37,7 @@ def settle_class_columns(reading: Reading) -> None:
         table = np.column_stack([reading.columns[name].numbers for name in names])
         reading.roles |= dict.fromkeys(names, "ignore")
         if not metric.needs_probabilities:
-            likeliest = np.unique(truth.codes, return_index=True)[1][table.argmax(axis=1)]
+            likeliest = truth.firsts[table.argmax(axis=1)]
             reading.columns[model] = truth.take(np.where(np.isnan(table).any(axis=1), -1, likeliest))
         elif truth.count == 2:
             positive = find_name(reading.flags.pos_label or truth.labels[1], truth.labels, "--pos-label")

@@ -71,6 +71,11 @@ class Column:
         """Each row's place in `labels`."""
         return self._encoded[1]
 
+    @property
+    def firsts(self) -> NDArray[np.intp]:
+        """The first row with each of the `labels`."""
+        return np.unique(self.codes, return_index=True)[1]
+
     @cached_property
     def labels(self) -> list[str]:
         return [label or "" for label in self._encoded[0].cast(pa.string()).to_pylist()]
@@ -78,6 +83,11 @@ class Column:
     @property
     def is_binary(self) -> bool:
         return self.is_numeric and not self.is_fractional and self.count == 2
+
+    @property
+    def is_flags(self) -> bool:
+        """Whether its numbers are 0 and 1."""
+        return self.is_within(0, 1) and not self.is_fractional
 
     @property
     def is_numbered(self) -> bool:

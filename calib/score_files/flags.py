@@ -9,6 +9,7 @@ from calib._base.errors import InputError
 from calib._base.spelling import one_line
 
 Answer = tuple[tuple[str, Any], ...]  # further flags, as fields of `Flags` with their values
+TEST_KEYS = ("alternative", "rope", "method", "n_resamples", "interval")  # flags that go to the test as they are
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,9 @@ class Flags:
         """Those that the comparison is limited to, if it is."""
         names = [name for name in (self.a, self.b, *self.model) if name is not None]
         return [*names, self.baseline] if names and self.baseline not in (None, *names) else names  # type: ignore[list-item]
+
+    def given(self, *names: str) -> dict[str, Any]:
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def answered(self, answer: Answer) -> "Flags":
         for field, value in answer:

@@ -13,21 +13,17 @@ import numpy as np
 from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
+from calib.score_files.grades import with_grades_as_numbers
 from calib.score_files.names import is_plain, is_prediction, listed, metric_in, named_role
 from calib.tabular.cell_values import numbers_in
 from calib.tabular.reader import read_sheet
 
 KEYS = ("dataset", "repeat", "seed", "fold", "example")  # in the order in which they sort the rows
+SPLIT_KEYS = ("repeat", "seed", "fold")
 _WEKA = {"keydataset": "dataset", "keyrun": "repeat", "keyfold": "fold", "keyscheme": "model"}
-_WRITTEN = {
-    "repeat": "repeat",
-    "fold": "fold",
-    "row": "example",
-    "copy": "example",
-    "group": "group",
-}  # by calib splits
-_WRITTEN |= dict.fromkeys(("design", "half", "order", "role"), "design") | {"variable": "model"}  # as pandas melts
-_VERDICTS = {"pass": 1.0, "fail": 0.0, "correct": 1.0, "incorrect": 0.0}  # as the cells of a column of scores
+# The columns of `calib splits`, and the name that pandas melts the models into
+_WRITTEN = {"repeat": "repeat", "fold": "fold", "row": "example", "copy": "example", "group": "group"}
+_WRITTEN |= dict.fromkeys(("design", "half", "order", "role"), "design") | {"variable": "model"}
 _SEARCH = re.compile(r"split(\d+)[\s_-]test[\s_-](.+)", re.IGNORECASE)
 
 
@@ -52,7 +48,11 @@ class ScoreFile:
         return row_codes((self.columns[name] for name in self.named(*roles)), len(self))
 
     def count(self, *roles: str) -> int:
-        return int(self.codes(*roles).max()) + 1
+        return self.distinct(*self.named(*roles))
+
+    def distinct(self, *names: str) -> int:
+        """How many combinations of these columns' cells occur."""
+        return int(row_codes((self.columns[name] for name in names), len(self)).max()) + 1
 
     @property
     def half(self) -> str | None:
@@ -66,8 +66,7 @@ class ScoreFile:
 
     def tells_rows_apart(self, *more: str) -> bool:
         """Whether the model, the metric and the keys do, with these further columns."""
-        names = [*self.named("model", "metric", *KEYS), *more]
-        return bool(row_codes((self.columns[name] for name in names), len(self)).max() + 1 == len(self))
+        return self.distinct(*self.named("model", "metric", *KEYS), *more) == len(self)
 
     def take(self, rows: np.ndarray) -> "ScoreFile":
         used = {name: column for name, column in self.columns.items() if self.roles.get(name) != "ignore"}
@@ -130,15 +129,11 @@ def _read(path: str) -> ScoreFile:
     sheet = read_sheet(path)
     flat = [one.name for one in sheet.table.schema if not one.type.num_fields]  # a list is no score and no key
     columns = {name: Column(sheet.written[name], numbers_in(sheet.table[name])) for name in flat}
-    for name, column in columns.items():
-        is_scored = column.text(0).casefold() in _VERDICTS and (metric_in(name) or is_plain(name))
-        if is_scored and {*map(str.casefold, column.labels)} <= {*_VERDICTS, ""}:
-            flags = np.array([_VERDICTS.get(label.casefold(), np.nan) for label in column.labels])
-            columns[name] = Column(column.written, flags[column.codes])
     return ScoreFile(columns, {}, sheet.index, sheet.left_out)
 
 
 def _known_layout(file: ScoreFile) -> ScoreFile:
+    file = replace(file, columns=with_grades_as_numbers(file.columns))
     plain = {plain_name(name): name for name in file.columns}
     if {"row", "design"} <= set(plain) and any("check=" in label for label in file.columns[plain["design"]].labels):
         return replace(file, roles={plain[name]: role for name, role in _WRITTEN.items() if name in plain})
@@ -150,6 +145,8 @@ def _known_layout(file: ScoreFile) -> ScoreFile:
         return replace(file, roles={plain["id"]: "repeat"})
     if "id" in plain and re.fullmatch(r"Fold\d+", file.columns[plain["id"]].text(0)):
         return replace(file, roles={plain["id"]: "fold"})
+    if {"pred", "obs"} <= set(plain):  # caret
+        file = replace(file, roles={plain["obs"]: "truth"})
     if column := file.columns.get(plain.get("resample", "")):  # caret's Fold1.Rep2 holds two keys
         repeats = [re.sub(r"^Fold\d+\.(?=Rep\d+$)", "", label) for label in column.labels]
         if 2 * len(set(repeats) & set(column.labels)) < len(repeats):

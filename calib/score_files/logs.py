@@ -1,14 +1,15 @@
 """Evaluation logs: a line for each model and item, with many fields beside the score."""
 
 import re
+from functools import partial
 
 import numpy as np
 
 from calib._base.errors import InputError
-from calib.score_files.columns import row_codes
 from calib.score_files.flags import as_role
+from calib.score_files.grades import is_graded, named_as_scores
 from calib.score_files.layouts import ScoreFile
-from calib.score_files.names import is_id, is_plain, is_prediction, metric_in, words
+from calib.score_files.names import is_id, is_prediction, metric_in, words
 from calib.score_files.roles import FEWEST, Reading, roles_by_name
 
 _RUNS = ("model", "metric", "repeat", "seed", "fold")
@@ -35,12 +36,12 @@ def settle_log(reading: Reading) -> None:
     fields = [name for name in reading.free() if name not in (*scores, *keys, *file.index)]
     if not (ids := _item_key(reading, file, keys, fields)):
         return
-    items = row_codes([columns[name] for name in (*file.named("dataset"), *ids)], len(file))
-    is_measured = any(map(metric_in, scores)) or file.named("truth", "label")
-    has_groups, data_sets = bool(reading.file.named("group")), file.codes("dataset")
+    data_sets, has_groups = file.named("dataset"), bool(reading.file.named("group"))
+    items = file.distinct(*data_sets, *ids)
+    is_measured = any(metric_in(name) or is_graded(columns[name]) for name in scores) or file.named("truth", "label")
     for name in (name for name in fields if name not in reading.roles):
         column = columns[name]
-        is_of_item = _count(items * len(file) + column.codes) == items.max() + 1
+        is_of_item = file.distinct(*data_sets, *ids, name) == items
         if not is_of_item and (name == "doc_hash" or _is_text_key(file, name, keys)):
             raise InputError(f"{ids[0]!r} does not pair the files' items: they differ in {name!r}")
         role = file.roles.get(name)
@@ -48,7 +49,7 @@ def settle_log(reading: Reading) -> None:
             continue
         if is_of_item and not is_measured and name not in ids and column.is_binary:
             continue  # the true values, perhaps
-        repeats = _count(data_sets * len(file) + column.codes) <= 0.9 * (items.max() + 1)
+        repeats = file.distinct(*data_sets, name) <= 0.9 * items
         could_join = is_of_item and repeats and column.count >= FEWEST and not column.is_fractional
         if could_join and not (file.named("group", "design") or _NO_GROUP.search(name)):
             answers = as_role([name], "group", "example" if name in ids else "ignore")
@@ -60,15 +61,11 @@ def settle_log(reading: Reading) -> None:
             columns[f"({name})"], reading.roles[f"({name})"] = columns[name], "example"
 
 
-def _count(codes: np.ndarray) -> int:
-    return len(np.unique(codes))
-
-
 def _named_scores(reading: Reading, file: ScoreFile) -> list[str]:
     """The columns that a flag or a name marks as scores or predictions."""
     metric, numeric = reading.flags.metric, reading.numeric()
     asked = [name for name in numeric if metric and words(metric) <= words(name)]
-    measured = [name for name in numeric if metric_in(name.rpartition(".")[2]) or is_plain(name)]
+    measured = named_as_scores({name: reading.columns[name] for name in numeric})
     predicted = [name for name in reading.free() if is_prediction(name) and file.named("truth", "label")]
     return file.named("score") or asked or measured or predicted
 
@@ -76,18 +73,14 @@ def _named_scores(reading: Reading, file: ScoreFile) -> list[str]:
 def _is_text_key(file: ScoreFile, name: str, keys: list[str]) -> bool:
     """Whether every model has the same texts in this column, each once, as with the questions."""
     column = file.columns[name]
-    is_unique = row_codes([file.columns[one] for one in (*keys, name)], len(file)).max() + 1 == len(file)
+    is_unique = file.distinct(*keys, name) == len(file)
     is_shared = np.bincount(column.codes).min() >= file.count("model")
     return bool(not column.is_numeric and column.count >= 4 * FEWEST and is_unique and is_shared)
 
 
 def _item_key(reading: Reading, file: ScoreFile, keys: list[str], fields: list[str]) -> list[str]:
     """The column that names the items, with a second one if it needs that."""
-    columns = reading.columns
-
-    def lines(*names: str) -> int:
-        return int(row_codes([columns[name] for name in (*keys, *names)], len(file)).max()) + 1
-
+    columns, lines = reading.columns, partial(file.distinct, *keys)
     # The models share the values of a key, but not those of a request's id.
     shared = [name for name in fields if 2 * reading.per_model(name) > 3 * columns[name].count > 3]
     shared = [name for name in shared if not columns[name].is_fractional]

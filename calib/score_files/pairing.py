@@ -36,6 +36,12 @@ class Paired:
     def numbers(self) -> dict[str, NDArray[np.float64]]:
         return {model: self.filled(f"the score of {model!r}", one, True).numbers for model, one in self.scores.items()}
 
+    def mean_size(self, role: str) -> float | None:
+        """Of the splits' training or test rows, if a column has that role."""
+        for name in self.rows.named(role):
+            return float(self.filled(f"column {name!r}", self.rows.columns[name], True).numbers.mean())
+        return None
+
     def filled(self, what: str, column: Column, with_numbers: bool = False) -> Column:
         """The column, if it has no gaps."""
         gaps = ~np.isfinite(column.numbers) if with_numbers else column.blanks

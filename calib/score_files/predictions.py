@@ -32,7 +32,7 @@ def prediction_metric(flags: Flags) -> Metric:
 def _classes(columns: list[Column]) -> list[NDArray[Any]]:
     """Numbers if all are. Two spellings of one number are two classes only where one column holds both."""
     refuse_respelt([column.written for column in columns])
-    values = [column.numbers[np.unique(column.codes, return_index=True)[1]] for column in columns]
+    values = [column.numbers[column.firsts] for column in columns]
     twice = {
         number for own in values for number, count in zip(*np.unique(own, return_counts=True), strict=True) if count > 1
     }
@@ -86,7 +86,7 @@ def read_predictions(paired: Paired, flags: Flags) -> tuple[dict[str, NDArray[An
 
 
 def _positive(truth: Column, y: NDArray[Any], flags: Flags) -> Any:
-    labels = dict(zip(truth.labels, y[np.unique(truth.codes, return_index=True)[1]].tolist(), strict=True))
+    labels = dict(zip(truth.labels, y[truth.firsts].tolist(), strict=True))
     if flags.pos_label is not None:
         labels |= {str(label): label for label in labels.values() if str(label).casefold() not in labels}
         return labels[find_name(flags.pos_label, list(labels), "--pos-label")]

@@ -12,6 +12,7 @@ from calib.score_files.arrangements import FILE_TESTS, file_test, unit_of
 from calib.score_files.choosing import fitting_test, has_test_rows, likely_unit
 from calib.score_files.class_columns import settle_class_columns
 from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
+from calib.score_files.grades import is_graded
 from calib.score_files.layouts import ScoreFile
 from calib.score_files.logs import settle_log
 from calib.score_files.names import listed, metric_in, named_role, words
@@ -75,6 +76,8 @@ def _read(file: ScoreFile, flags: Flags) -> Read:
     file, flags, has_seeds = reading.file, reading.flags, unit == "example" and not has_splits
     _check_roles(file, flags, None if has_splits else test, unit)
     paired = in_key_order(without_summaries(pair(file, flags, unit, has_seeds), flags), unit)
+    if unit == "example" and not (file.named("truth") or flags.y_true):
+        _check_not_predictions(paired, flags, file.named("score"), has_splits)
     splitting = None
     if has_splits:
         from calib.score_files.split_designs import find_splitting  # late, since it loads Numba
@@ -99,6 +102,22 @@ def _with_roles(file: ScoreFile, flags: Flags, unit: str) -> Reading:
     if reading.doubts:
         raise Question(*reading.doubts)
     return reading
+
+
+def _check_not_predictions(paired: Paired, flags: Flags, names: list[str], has_splits: bool) -> None:
+    """Without true values, predictions would pass for scores, and the model that predicts more would seem to lead."""
+    columns = paired.scores.values()
+    is_predicted = any({"pred", "prediction", "prob", "proba"} & words(name) for name in names)
+    is_scored = all({"score", "result"} & words(name) for name in names) or all(map(is_graded, columns))
+    # The tests on one test set are documented to take plain scores, so naming one says what the columns are.
+    is_open = has_splits or (not flags.test and all(column.is_flags for column in columns))
+    is_unnamed = not (paired.metric or is_scored) and flags.lower_is_better is None
+    if (is_open and is_unnamed) or (is_predicted and not any(map(metric_in, names))):
+        reason = (
+            f"{listed(names)} may hold predictions, but no column is known to have the true values; add one as y_true, "
+            "or name it with --y-true; or for scores, such as 1 for a right answer, give --y-true none"
+        )
+        raise Question(Doubt(reason, one_of("y_true", ["none"])))
 
 
 def _check_scores(paired: Paired, flags: Flags, reading: Reading) -> None:
@@ -128,12 +147,6 @@ def _check_roles(file: ScoreFile, flags: Flags, test: type[Test] | None, unit: s
         raise InputError(
             f"{flags.test} cannot count the groups in {listed(file.named('group'))}; use one of: {takers}; or, if the "
             f"rows are independent, give --column {file.named('group')[0]}=ignore"
-        )
-    predicted = [name for name in file.named("score") if {"pred", "prediction", "prob", "proba"} & words(name)]
-    if predicted and not (file.named("truth") or flags.y_true or any(map(metric_in, predicted))) and unit == "example":
-        raise InputError(
-            f"{listed(predicted)} may hold predictions, but no column has the true values; add y_true, or for scores "
-            "give --y-true none"
         )
     if flags.pos_label is not None and not file.named("truth"):
         raise InputError("--pos-label needs a column of true values; name it with --y-true")

@@ -9,7 +9,7 @@ from calib._base.errors import InputError, unknown
 from calib._base.spelling import find_name
 from calib.score_files.flags import Answer, Doubt, Flags, as_role
 from calib.score_files.layouts import KEYS, ScoreFile, split_headings
-from calib.score_files.names import is_spread, listed, metric_in, named_role
+from calib.score_files.names import is_id, is_spread, listed, metric_in, named_role
 
 ROLES = ("model", *KEYS, "group", "metric", "score", "truth", "ignore", "n_train", "n_test")
 KEYS_FOR = {"split": ("dataset", "repeat", "fold"), "example": ("example", "group"), "data set": ("dataset",)}
@@ -66,7 +66,7 @@ class Reading:
 
     def per_model(self, name: str) -> int:
         """The column's different cells, counted anew for each model."""
-        return len(np.unique(self.file.codes("model") * len(self.file) + self.columns[name].codes))
+        return self.file.distinct(*self.file.named("model"), name)
 
     def doubt(self, names: list[str], reason: str, answers: list[Answer]) -> None:
         self.roles |= dict.fromkeys(names, "doubtful")
@@ -154,7 +154,7 @@ def _labels_rows(reading: Reading, name: str) -> bool:
     if not column.is_numeric:
         return reading.unit != "example" and not column.is_garbled  # an example's text may be a prediction
     in_order = reading.is_long or bool((np.diff(column.numbers[file.codes("metric") == 0]) == 1).all())
-    return column.count >= FEWEST and column.counts_up() and in_order
+    return column.count >= FEWEST and (is_id(name) or (column.counts_up() and in_order))
 
 
 def _settle_key(reading: Reading, name: str) -> None:

@@ -10,8 +10,9 @@ from calib._base.metrics import METRICS
 from calib._base.spelling import find_name
 from calib.score_files.columns import Column
 from calib.score_files.flags import Doubt, Question, as_role, one_of
+from calib.score_files.grades import is_graded
 from calib.score_files.layouts import KEYS, split_headings
-from calib.score_files.names import find_model, is_plain, is_prediction, is_spread, listed, metric_in, words
+from calib.score_files.names import find_model, is_plain, is_prediction, is_spread, listed, metric_in, named_role, words
 from calib.score_files.predictions import are_probabilities, prediction_metric, valid_metrics
 from calib.score_files.roles import FEWEST, Reading
 
@@ -56,6 +57,16 @@ def _set_features_aside(reading: Reading, truth: Column) -> None:
         is_remark = not (column.is_numeric or column.is_garbled or column.shares_values(truth))
         if (is_remark and truth.is_numeric) or (models and set(models) <= set(free)):
             reading.roles[name] = "ignore"
+    file, rows = reading.file, reading.file.named("example")
+
+    def is_feature(name: str) -> bool:
+        column = reading.columns[name]
+        could_be_steady = column.count <= FEWEST or (column.shares_values(truth) and not truth.is_fractional)
+        return name not in models and not could_be_steady and file.distinct(*rows, name) == file.distinct(*rows)
+
+    has_refits = file.count("fold") > 1 and len(file) > 1.5 * file.distinct(*rows)
+    if has_refits and (fixed := [*filter(is_feature, reading.numeric())]):
+        reading.doubt(fixed, "never changes with the split, so may be no model", as_role(fixed, "ignore", "score"))
 
 
 def _default_metric(reading: Reading, truth: Column) -> str:
@@ -104,13 +115,16 @@ def _find_truth(reading: Reading, is_named: bool) -> None:
     """Predictions of 0 and 1 would pass for wrong and right answers."""
     file, flags = reading.file, reading.flags
     names, truth, metric = file.named("score") + reading.free(), file.named("truth"), METRICS.get(flags.metric or "")
-    measured = [name for name in names if metric_in(name) and reading.columns[name].is_numeric]
+    numeric = {name: column for name in names if (column := reading.columns[name]).is_numeric}
+    measured = [name for name, column in numeric.items() if metric_in(name) or is_graded(column)]
     is_scored = is_named or (not metric and len(measured) > (not reading.is_long))
     if truth and truth[0] not in reading.declared and is_scored:
         reading.roles[truth[0]] = "ignore"
         if metric and not reading.is_long:
             reason = f"holds true values, but other columns are named as {metric.name}"
             reading.doubt(truth, reason, one_of("y_true", ["none", *truth]))
+    elif truth and truth[0] not in reading.declared and not metric:
+        _settle_answer_key(reading, truth[0], numeric)
     if truth or flags.y_true:
         return
     if is_scored and not reading.is_long and not is_named:  # as `class` beside a_correct and b_correct
@@ -134,8 +148,22 @@ def _find_truth(reading: Reading, is_named: bool) -> None:
         return column.count > 1 and len(predictions) >= fewest
 
     unnamed = [name for name in reading.free() if name not in (*flags.named_models, *measured)]
+    unnamed = [name for name in unnamed if "pred" not in words(name)]
     if candidates := [name for name in unnamed if (not is_scored or reading.is_long) and could_be_truth(name)]:
         reading.doubt(candidates, "could hold the true values", one_of("y_true", [*candidates, "none"]))
+        if reading.is_long or file.named("design"):  # what the other columns could be hangs on the answer
+            raise Question(*reading.doubts)
+
+
+def _settle_answer_key(reading: Reading, name: str, numeric: dict[str, Column]) -> None:
+    """A log often keeps each item's `target` beside a `score`, which is then no prediction of it."""
+    key, scores = reading.columns[name], [column for own, column in numeric.items() if "score" in words(own)]
+    if named_role(name) != "label" or not scores or any(are_probabilities(one, key) for one in scores):
+        return
+    if key.is_flags or not all(one.is_flags for one in scores):
+        reason = f"the scores could say how good each answer was, or be predictions of {name!r}"
+        raise Question(*reading.doubts, Doubt(reason, one_of("y_true", ["none", name])))
+    reading.roles[name] = "ignore"
 
 
 def _set_aside(reading: Reading, name: str, classes: Column | None) -> None:
@@ -196,9 +224,9 @@ def _check_alike(reading: Reading, names: list[str], are_classes: bool) -> None:
 def _on_other_scales(columns: dict[str, Column], is_ranking: bool) -> list[str]:
     """Those outside the largest family of like columns. An AUC reads only the order, so there only an id is odd."""
 
-    def kind(column: Column) -> tuple[bool, bool]:
+    def kind(column: Column) -> tuple[bool, bool, bool]:
         is_id = not column.is_fractional and len(column) > 4 and bool((np.diff(column.numbers) > 0).all())
-        return is_id, not (is_ranking or column.is_fractional or column.is_within(0, 1))
+        return is_id, not (is_ranking or column.is_fractional or column.is_within(0, 1)), is_graded(column)
 
     def are_alike(small: Column, large: Column) -> bool:
         overlap = np.abs(small.finite).max() >= np.abs(large.finite).min()

@@ -11,7 +11,7 @@ from calib.comparing.designs import choose_design, fitting_test
 from calib.procedures.builtin import TESTS
 from calib.procedures.design import Design
 from calib.score_files.columns import Column
-from calib.score_files.flags import Flags, flag
+from calib.score_files.flags import TEST_KEYS, Flags, flag
 from calib.score_files.layouts import ScoreFile
 from calib.score_files.split_lines import Lines, has_one_key, not_whole, row_ids
 from calib.score_files.stamp import Stamp, numbering
@@ -19,8 +19,6 @@ from calib.splitting.partitions import Partition
 from calib.splitting.pattern import Pattern
 from calib.splitting.resamplings import HalvedKFold, KFold, RandomSplitting, Resampling, mean_size
 from calib.splitting.splitter import Size
-
-_TEST_KEYS = ("alternative", "rope", "method", "n_resamples", "interval")
 
 
 @dataclass(frozen=True)
@@ -61,7 +59,7 @@ class Splitting:
             raise InputError(f"{flags.test} follows each row through the repeats; add a column `row` that names it")
         keys = self.stamp.keys if self.stamp and self.stamp.test == flags.test else {}
         keys = {key: value for key, value in keys.items() if key in test.model_fields}
-        keys |= {key: value for key in _TEST_KEYS if (value := getattr(flags, key)) is not None}
+        keys |= flags.given(*TEST_KEYS)
         return replace(choose_design(flags.test, keys, self.n_groups is not None, flags.null), resampling=resampling)
 
 
@@ -157,7 +155,7 @@ def _inferred(lines: Lines, training: ScoreFile | None, flags: Flags) -> Splitti
     file, sizes = lines.paired.rows, lines.sizes
     count, n, has_ids = len(sizes), int(lines.row.max()) + 1, bool(row_ids(file))
     n_groups, n_train = None if lines.group is None else int(lines.group.max()) + 1, _n_train(lines, training, flags)
-    if 2 * len({np.sort(rows).tobytes() for rows in np.split(lines.row, np.cumsum(sizes)[:-1])}) <= count:
+    if has_ids and 2 * len({np.sort(rows).tobytes() for rows in np.split(lines.row, np.cumsum(sizes)[:-1])}) <= count:
         raise InputError(
             "the same rows are tested in several splits, as when one seed is reused; shuffle the rows anew for each "
             f"repeat, or for runs on one test set give --column {file.named('repeat', 'fold', 'seed')[0]}=seed"
@@ -202,9 +200,8 @@ def _folds_in_repeat(lines: Lines) -> int:
 def _n_train(lines: Lines, training: ScoreFile | None, flags: Flags) -> int | None:
     if training is not None:
         return round(len(lines.training_rows(training)[0]) / len(lines.sizes))
-    paired = lines.paired
-    for name in paired.rows.named("n_train"):
-        return round(paired.filled(f"column {name!r}", paired.rows.columns[name], True).numbers.mean())
+    if (stored := lines.paired.mean_size("n_train")) is not None:
+        return round(stored)
     if flags.n_train is not None and not 1 <= flags.n_train <= limits.ROWS:
         raise InputError(f"--n-train = {flags.n_train:g}: should be a number of rows, from 1 to {limits.ROWS:,}")
     return None if flags.n_train is None else round(flags.n_train)

@@ -11,7 +11,7 @@ from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
 from calib.score_files.flags import Doubt, Flags, Question, one_of
-from calib.score_files.layouts import ScoreFile
+from calib.score_files.layouts import SPLIT_KEYS, ScoreFile
 from calib.score_files.names import is_id, metric_in
 from calib.score_files.pairing import Paired, place
 from calib.score_files.roles import roles_by_name
@@ -19,7 +19,6 @@ from calib.score_files.stamp import Stamp
 
 Codes = NDArray[np.intp]
 _LINE = "(line)"
-_SPLIT = ("repeat", "seed", "fold")
 
 
 def without_training(file: ScoreFile, flags: Flags) -> tuple[ScoreFile, ScoreFile | None]:
@@ -33,7 +32,7 @@ def without_training(file: ScoreFile, flags: Flags) -> tuple[ScoreFile, ScoreFil
             break
     named = roles_by_name(file, flags)
     roles = {name: named.roles[name] for name in named.named("repeat", "fold")}  # however uneven, they are no scores
-    splits = named.codes("dataset", "model", "metric", *_SPLIT)
+    splits = named.codes("dataset", "model", "metric", *SPLIT_KEYS)
     ids = [
         name for name in file.columns if (is_id(name) or name in file.index) and named.roles.get(name, "key") == "key"
     ]
@@ -71,10 +70,10 @@ def row_ids(file: ScoreFile) -> list[str]:
 
 
 def with_written_metric(file: ScoreFile, flags: Flags) -> Flags:
-    """The metric that `calib splits` was given, unless the file plainly holds scores."""
+    """The metric that `calib splits` was given, if the file has true values to compute it from."""
     has_scores = flags.y_true == "none" or flags.lower_is_better is not None or any(map(metric_in, file.columns))
     stamps = [file.columns[name].labels[-1] for name in file.named("design") if plain_name(name) == "design"]
-    if flags.metric or not stamps or (has_scores and not roles_by_name(file, flags).named("truth")):
+    if flags.metric or not stamps or not roles_by_name(file, flags).named("truth", *["label"] * (not has_scores)):
         return flags
     return replace(flags, metric=Stamp.of(stamps[0]).metric)
 
@@ -91,7 +90,7 @@ class Lines:
     @classmethod
     def of(cls, paired: Paired, k: int | None) -> "Lines":
         """`k` is the folds in a repeat, if the user gave it."""
-        for name in paired.rows.named(*_SPLIT, "group", "truth"):
+        for name in paired.rows.named(*SPLIT_KEYS, "group", "truth"):
             paired.filled(f"column {name!r}", paired.rows.columns[name])
         file = paired.rows
         split, ids = file.split_codes(), row_ids(file)
@@ -115,7 +114,7 @@ class Lines:
 
     def where(self, line: Any, *roles: str) -> str:
         """The line's split, or its cells with these roles."""
-        file, roles = self.paired.rows, roles or _SPLIT
+        file, roles = self.paired.rows, roles or SPLIT_KEYS
         return place(file, int(line), roles) if file.named(*roles) else "a row"
 
     def fault_as_folds(self, k: int) -> str:
@@ -170,15 +169,15 @@ class Lines:
         file, size = self.paired.rows, len(self.split)
         if not row_ids(file):
             raise InputError("the file has training rows, but no column names the rows; give --column NAME=example")
-        names = file.named("dataset", *_SPLIT, "example", "group")
+        names = file.named("dataset", *SPLIT_KEYS, "example", "group")
         stacked = {name: Column.stacked([file.columns[name], training.columns[name]]) for name in names}
         both = replace(file, columns=stacked)
         for role in ("example", "group"):
             if file.named(role):
-                codes = both.codes("dataset", *_SPLIT, role)
+                codes = both.codes("dataset", *SPLIT_KEYS, role)
                 for line in np.flatnonzero(np.isin(codes[:size], codes[size:]))[:1]:
                     raise self._on_both_sides(line, role)
-        splits = both.codes("dataset", *_SPLIT)
+        splits = both.codes("dataset", *SPLIT_KEYS)
         np.put(own := np.full(splits.max() + 1, -1), splits[:size], self.split)
         lines = np.unique(row_codes([both.columns[name] for name in names], len(both))[size:], return_index=True)[1]
         lines = lines[own[splits[size:][lines]] >= 0]
@@ -187,7 +186,7 @@ class Lines:
 
 def has_one_key(file: ScoreFile) -> bool:
     """Whether one column numbers the splits, and so says nothing of how they form repeats."""
-    return file.count("repeat", "seed") in (1, file.count(*_SPLIT))
+    return file.count("repeat", "seed") in (1, file.count(*SPLIT_KEYS))
 
 
 def not_whole(fault: str) -> InputError:

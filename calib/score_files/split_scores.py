@@ -72,7 +72,7 @@ def _line_values(lines: Lines, flags: Flags, lower_is_better: bool) -> tuple[Met
     paired, n_classes = lines.paired, 0
     if not paired.rows.named("truth"):
         scores = paired.numbers()
-        are_flags = all(np.isin(own, (0, 1)).all() for own in scores.values())
+        are_flags = all(column.is_flags for column in paired.scores.values())
         # To a test, any mean over the rows is like a built-in one.
         metric = replace(METRICS["accuracy" if are_flags else "mae"], lower_is_better=lower_is_better)
         return metric, scores, np.zeros(len(paired)), 0

@@ -105,12 +105,11 @@ def as_text(outcome: Outcome) -> str:
 
 
 def save_ranks(outcome: Outcome, path: str) -> None:
-    import matplotlib
+    from calib.figures.canvas import save_as
 
     assert isinstance(outcome.results, FriedmanResult)
     first = "the highest score" if outcome.lower_is_better is None else "the best"
-    with matplotlib.rc_context({"pdf.fonttype": 42}):  # many journals refuse the default
-        outcome.results.plot(level=outcome.flags.level, first=first).savefig(path, dpi=200)
+    save_as(outcome.results.plot(level=outcome.flags.level, first=first), path)
 
 
 def _above(outcome: Outcome) -> str:

@@ -73,6 +73,25 @@ LOGS = {
         "doc_id",
     ),
     "words for scores": (lambda i, right, _: {"id": i, "unit": i // 5, "result": ["fail", "PASS"][right]}, "unit"),
+    "a grade": (lambda i, right, _: {"id": i, "unit": i // 5, "grade": ["incorrect", "Correct"][right]}, "unit"),
+    "yes and no": (lambda i, right, _: {"id": i, "unit": i // 5, "correct": ["no", "yes"][right]}, "unit"),
+    "letters beside a choice of letters": (
+        lambda i, right, _: {"id": i, "unit": i // 5, "target": "ABCD"[i % 4], "score": "IC"[right]},
+        "unit",
+    ),
+    "nested letters beside a time": (
+        lambda i, right, _: {
+            "id": i,
+            "unit": i // 5,
+            "scores": {"match": {"value": "IC"[right]}},
+            "time": RNG.random(),
+        },
+        "unit",
+    ),
+    "a score beside the answer key": (
+        lambda i, right, _: {"id": i, "unit": i // 5, "target": i % 4, "score": int(right)},
+        "unit",
+    ),
     "answers": (
         lambda i, right, _: {"id": i, "unit": i // 5, "label": "AB"[i % 2], "pred": "AB"[i % 2 == right]},
         "unit",
@@ -116,6 +135,14 @@ def test_logs_that_do_not_pair(record, cause):
         answer("test new.jsonl old.jsonl --groups topic")
 
 
+def test_a_score_of_0_or_1_beside_such_a_label_has_two_readings():
+    write_logs(lambda i, right, _: {"id": i, "unit": i // 5, "label": i % 2, "score": int(right)})
+    with pytest.raises(calib.InputError, match="or be predictions of 'label'"):
+        answer(command := "test new.jsonl old.jsonl --groups unit")
+    assert_bootstrap(answer(f"{command} --y-true none"))
+    assert_bootstrap(answer(f"{command} --y-true label"), *(own[0] == np.arange(N) % 2 for own in RIGHT.values()))
+
+
 @pytest.mark.parametrize("seeds", [(4, 2), (1, 3)])
 def test_different_numbers_of_seeds(seeds):
     a, b = (RIGHT[model][:count] for model, count in zip(RIGHT, seeds, strict=True))
@@ -127,17 +154,21 @@ def test_different_numbers_of_seeds(seeds):
     assert_bootstrap(answer(f"test {files} --groups topic"), a, b, seeds=True)
     wide = pd.DataFrame({"new": pd.Series(a.ravel() + 0), "old": pd.Series(b.ravel() + 0)})
     wide.assign(seed=wide.index // N, item=wide.index % N, cluster=wide.index % N // 5).to_csv("wide.csv", index=False)
-    assert_bootstrap(answer("test wide.csv"), a, b, seeds=True)
+    assert_bootstrap(answer("test wide.csv --y-true none"), a, b, seeds=True)
 
 
 SCORES = pd.DataFrame({"tree": A2, "knn": B2})
+FLAGS = pd.DataFrame({model: right[0] + 0 for model, right in RIGHT.items()})
 CHOICES = [
     (SCORES.assign(repeat=[1] * 5 + [2] * 5, fold=[1, 2, 3, 4, 5] * 2), "", "corrected_kfold_t"),
     (SCORES, "--k 5", "corrected_kfold_t"),
     (SCORES.assign(split=range(10)), "--n-train 80 --n-test 20", "corrected_t"),
     (SCORES[:7].assign(dataset=[*"abcdefg"]), "", "wilcoxon"),
     (SCORES.assign(dataset=[*"abcdefghij"], svm=A2[::-1]), "", "friedman"),
-    (pd.DataFrame({model: right[0] for model, right in RIGHT.items()}), "", "paired_bootstrap"),
+    (FLAGS.assign(idx=RNG.permutation(N) * 3), "--y-true none", "paired_bootstrap"),
+    (FLAGS.add_suffix("_correct"), "", "paired_bootstrap"),
+    (FLAGS.map(["incorrect", "correct"].__getitem__), "", "paired_bootstrap"),
+    (FLAGS, "", None),
     (SCORES.assign(item=range(10), split=["dev", "test"] * 5), "", "paired_bootstrap"),
     (SCORES, "", None),
     (SCORES.assign(fold=range(10)), "", None),

@@ -145,7 +145,9 @@ HANDLED = {
     "as pandas melts": lambda lines: lines.melt([*KEYS, "y_true"]),
     "counted from 1": lambda lines: lines.assign(repeat=lines.repeat + 1, fold=lines.fold + 1, row=lines.row + 1),
     "named folds and groups": lambda lines: lines.assign(fold="Fold" + lines.fold.astype(str), group=lines.group * 7),
-    "right or wrong": as_scores,
+    "right or wrong": lambda lines: as_scores(lines).replace(
+        {name: {True: "correct", False: "incorrect"} for name in MODELS}
+    ),
     "scores in long form": lambda lines: as_scores(lines).melt(KEYS, var_name="model", value_name="correct"),
     "with the table's ids": lambda lines: lines.assign(patient_id=lines.group, id=lines.row + 500),
     "without the design": lambda lines: lines.drop(columns="design").sample(frac=1, random_state=0).reset_index(),
@@ -240,6 +242,32 @@ def test_splits_that_are_not_whole(options, damage, cause):
         read_back(damage(written(options)))
 
 
+@pytest.mark.parametrize("probabilities", [False, True])
+def test_predictions_without_true_values_do_not_pass_for_scores(probabilities):
+    lines = written(GROUPED, probabilities).drop(columns="y_true").replace({"ill": 1, "well": 0})
+    for table in lines, lines.drop(columns="design"):
+        with pytest.raises(calib.InputError, match="may hold predictions"):
+            read_back(table, "--test corrected_kfold_t")
+
+
+def test_a_feature_that_was_joined_to_the_file_is_no_model():
+    lines = written(GROUPED, probabilities=True)
+    with pytest.raises(calib.InputError, match=r"'x' never changes(?s:.*)--column x=ignore"):
+        read_back(lines.assign(x=X[lines.row, 0]), "--metric auc --pos-label well")
+
+
+def test_carets_predictions_and_folds_without_rows():
+    lines = written(f"--n {N} --test corrected_kfold_t --k 4 --repeats 3")
+    wanted, long = (
+        read_back(lines)["pvalue"],
+        lines.melt(["repeat", "fold", "row", "y_true"], [*MODELS], "model", "pred"),
+    )
+    long["Resample"] = "Fold" + long.pop("fold").astype(str) + ".Rep" + long.pop("repeat").astype(str)
+    caret = long.rename(columns={"y_true": "obs", "row": "rowIndex"})
+    for table in caret, lines.drop(columns=["row", "design"]):
+        assert read_back(table, "--test corrected_kfold_t")["pvalue"] == pytest.approx(wanted)
+
+
 def test_a_file_for_each_model_without_rows_pairs_by_order(on_groups):
     for name in MODELS:
         written(GROUPED)[["repeat", "fold", "group", "y_true", name]].to_csv(f"{name}.csv")
@@ -284,12 +312,12 @@ def test_rowwise_cv_on_scores_with_and_without_folds():
     lines = as_scores(written(GROUPED)).drop(columns="design").sort_values(["repeat", "row"])
     result = calib.rowwise_cv(*(lines[name].to_numpy().reshape(3, N) for name in MODELS), k=4, groups=PATIENT)
     for table, options in [(lines, ""), (lines.drop(columns="fold"), "--k 4")]:
-        record = read_back(table, options)
+        record = read_back(table, f"{options} --y-true none")
         assert (record["test"], record["pvalue"]) == ("rowwise_cv", pytest.approx(result.pvalue))
-    assert read_back(lines[lines.repeat == 0])["test"] == "corrected_kfold_t"
+    assert read_back(lines[lines.repeat == 0], "--y-true none")["test"] == "corrected_kfold_t"
     for table in lines[lines.repeat == 0], lines.drop(columns="row"), lines.drop(columns="fold"):
         with pytest.raises(calib.InputError, match=r"does not fit|add a column `row`|or --k"):
-            read_back(table, "--test rowwise_cv")
+            read_back(table, "--test rowwise_cv --higher-is-better")
 
 
 def test_sharp_from_predictions_and_from_fold_scores():
