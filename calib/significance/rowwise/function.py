@@ -103,7 +103,7 @@ def rowwise_cv(
         tilts=b is not None,
         alternative=alternative,
         null=default_null(null, b),
-        basis=Basis("rowwise_cv", paired.values, labels, k),
+        basis=Basis("rowwise_cv", paired.values, labels, k, codes),
     )
 
 
