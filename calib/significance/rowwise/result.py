@@ -86,6 +86,9 @@ class RowwiseResult(TestResult):
     def pvalue_at(self, null: ArrayLike) -> Batch:
         return tail_area(self._statistic_at(null), self.df, self.alternative)
 
+    def _one_sided_pvalue(self, side: int, null: float) -> Batch:
+        return tail_area(side * self._statistic_at(null), self.df, "greater")
+
     def margins(self, critical: Batch) -> tuple[Batch, Batch]:
         """The distances below and above the estimate at which the statistic reaches this size."""
         half = critical**2 * self._slope / 2
