@@ -11,6 +11,7 @@ from calib._base.errors import InputError
 from calib.procedures.builtin import DECLARED
 from calib.procedures.declaration import Test
 from calib.score_files.flags import Flags, flag
+from calib.score_files.layouts import REPEATS, SPLIT_KEYS
 from calib.score_files.names import listed
 from calib.score_files.pairing import Paired
 from calib.score_files.predictions import scored
@@ -18,7 +19,6 @@ from calib.score_files.predictions import scored
 if TYPE_CHECKING:
     from calib.procedures.design import Design
 
-_REPEATS = ("repeat", "seed")
 _IN_HALVES = "the training folds of half the rows"
 _ONE_SPLIT = "as many rows as one split's training set"
 
@@ -69,11 +69,11 @@ def _trained_on(sizes: dict[str, float], otherwise: str) -> str:
 
 def per_repeat(paired: Paired) -> int | None:
     """The rows in each repeat, if the file numbers both its repeats and the rows within them."""
-    if paired.rows.named(*_REPEATS) and paired.rows.named("fold"):
-        counts = np.bincount(paired.rows.codes(*_REPEATS))
+    if paired.rows.named(*REPEATS) and paired.rows.named("fold"):
+        counts = np.bincount(paired.rows.codes(*REPEATS))
         if counts.min() != counts.max():
-            name = paired.rows.named(*_REPEATS)[0]
-            short = paired.rows.columns[name].text(int(np.argmax(paired.rows.codes(*_REPEATS) == counts.argmin())))
+            name = paired.rows.named(*REPEATS)[0]
+            short = paired.rows.columns[name].text(int(np.argmax(paired.rows.codes(*REPEATS) == counts.argmin())))
             raise InputError(
                 f"a fold is missing: {name} {short} has {counts.min()} rows, where another has {counts.max()}"
             )
@@ -145,7 +145,7 @@ def _halvings(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
     if stored not in (None, 2) or flags.k not in (None, 2) or len(paired) % 2 or count not in (None, len(paired) // 2):
         found = f"{len(paired)} rows" + (f", {k} in each repeat" if (k := stored or flags.k) else "")
         raise InputError(f"{flags.test} needs {count or 'some'} repeats of 2 rows each; the file has {found}")
-    if stored is None and len(keys := paired.rows.named(*_REPEATS, "fold")) > 1:
+    if stored is None and len(keys := paired.rows.named(*SPLIT_KEYS)) > 1:
         raise InputError(f"the keys {keys} do not say which rows share a halving; name them repeat and fold")
     sizes = _sizes(paired, flags)
     scope = _trained_on(sizes, _IN_HALVES if len(resampling.shape) > 2 else "half the rows")
@@ -177,7 +177,7 @@ def _sets_of_splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangeme
 
 
 def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
-    file, runs = paired.rows, paired.rows.count(*_REPEATS)
+    file, runs = paired.rows, paired.rows.count(*REPEATS)
     counts = {model: int(has.sum()) for model, has in paired.seeds.items()}
     most, size = max(counts.values(), default=1), len(paired) // runs
     if most > 1 and not (test.takes("seeds") or test.takes("k")):
@@ -220,7 +220,7 @@ def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
 
 def _data_sets(paired: Paired, flags: Flags) -> Arrangement:
     scores, basis = paired.numbers(), f"{len(paired)} data sets"
-    if paired.rows.named("dataset", *_REPEATS, "fold"):
+    if paired.rows.named("dataset", *SPLIT_KEYS):
         codes = paired.rows.codes("dataset")
         if codes.max() == 0:
             raise InputError(

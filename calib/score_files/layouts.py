@@ -18,8 +18,9 @@ from calib.score_files.names import is_plain, is_prediction, listed, metric_in, 
 from calib.tabular.cell_values import numbers_in
 from calib.tabular.reader import read_sheet
 
-KEYS = ("dataset", "repeat", "seed", "fold", "example")  # in the order in which they sort the rows
-SPLIT_KEYS = ("repeat", "seed", "fold")
+REPEATS = ("repeat", "seed")
+SPLIT_KEYS = (*REPEATS, "fold")
+KEYS = ("dataset", *SPLIT_KEYS, "example")  # in the order in which they sort the rows
 _WEKA = {"keydataset": "dataset", "keyrun": "repeat", "keyfold": "fold", "keyscheme": "model"}
 # The columns of `calib splits`, and the name that pandas melts the models into
 _WRITTEN = {"repeat": "repeat", "fold": "fold", "row": "example", "copy": "example", "group": "group"}
@@ -61,7 +62,7 @@ class ScoreFile:
 
     def split_codes(self) -> np.ndarray:
         """Each row's split, from 0: by repeat, then by half, then by fold."""
-        names = [*self.named("repeat", "seed"), *sorted(self.named("fold"), key=lambda name: name != self.half)]
+        names = [*self.named(*REPEATS), *sorted(self.named("fold"), key=lambda name: name != self.half)]
         return row_codes((self.columns[name] for name in names), len(self))
 
     def tells_rows_apart(self, *more: str) -> bool:

@@ -8,11 +8,11 @@ import numpy as np
 from calib._base.errors import InputError
 from calib.score_files.flags import as_role
 from calib.score_files.grades import is_graded, named_as_scores
-from calib.score_files.layouts import ScoreFile
+from calib.score_files.layouts import SPLIT_KEYS, ScoreFile
 from calib.score_files.names import is_id, is_prediction, metric_in, words
 from calib.score_files.roles import FEWEST, Reading, roles_by_name
 
-_RUNS = ("model", "metric", "repeat", "seed", "fold")
+_RUNS = ("model", "metric", *SPLIT_KEYS)
 _NO_GROUP = re.compile(r"(?i)target|answer|gold|label|reference|solution|choice|option|tokens|length|^arguments\.")
 
 

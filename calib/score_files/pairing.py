@@ -10,7 +10,7 @@ from calib._base.errors import InputError
 from calib._base.spelling import find_name
 from calib.score_files.columns import Column
 from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
-from calib.score_files.layouts import KEYS, ScoreFile, split_headings
+from calib.score_files.layouts import KEYS, REPEATS, ScoreFile, split_headings
 from calib.score_files.names import find_model, is_plain, listed, shared_metric
 from calib.tabular.cell_values import MISSING
 
@@ -74,7 +74,7 @@ def pair(file: ScoreFile, flags: Flags, unit: str, has_seeds: bool) -> Paired:
     labels, codes = _names(file, "model")
     models, baseline = _chosen_models({name: file.aliases.get(name, ()) for name in labels}, flags)
     own = {model: np.flatnonzero(codes == labels.index(model)) for model in models}
-    firsts, rows = _rows_by_key(file, own, flags, file.codes("repeat", "seed") * has_seeds)
+    firsts, rows = _rows_by_key(file, own, flags, file.codes(*REPEATS) * has_seeds)
     for name in file.named("truth", "group", "n_train", "n_test"):
         column = file.columns[name]
         for model, its in rows.items():
@@ -187,12 +187,12 @@ def in_key_order(paired: Paired, unit: str) -> Paired:
 
 def with_own_seeds(paired: Paired) -> Paired:
     """Note which seeds each model has. Its first stands in for those that it lacks, so that no cell stays empty."""
-    file, seeds = paired.rows, paired.rows.count("repeat", "seed")
+    file, seeds = paired.rows, paired.rows.count(*REPEATS)
     if seeds == 1:
         return paired
     if not file.named("example"):
         raise InputError("with several seeds, each needs a row for every example, named in a column `example`")
-    examples, runs = file.codes("fold", "example"), file.codes("repeat", "seed")
+    examples, runs = file.codes("fold", "example"), file.codes(*REPEATS)
     if len(rare := np.flatnonzero(np.bincount(examples)[examples] < seeds)):
         raise InputError(
             f"not every seed has the example at {place(file, rare[0])}; if these are random splits, give --n-train"

@@ -13,7 +13,7 @@ from calib.score_files.choosing import fitting_test, has_test_rows, likely_unit
 from calib.score_files.class_columns import settle_class_columns
 from calib.score_files.flags import Doubt, Flags, Question, as_role, one_of
 from calib.score_files.grades import is_graded
-from calib.score_files.layouts import ScoreFile
+from calib.score_files.layouts import SPLIT_KEYS, ScoreFile
 from calib.score_files.logs import settle_log
 from calib.score_files.names import listed, metric_in, named_role, words
 from calib.score_files.pairing import Paired, in_key_order, pair, with_own_seeds
@@ -169,13 +169,13 @@ def _check_rows(paired: Paired, flags: Flags, test: type[Test]) -> None:
     if file.named("truth", "example"):
         unit = "example"
     else:
-        unit = "split" if file.named("fold") and file.count("repeat", "seed", "fold") == len(paired) else unit_of(test)
+        unit = "split" if file.named("fold") and file.count(*SPLIT_KEYS) == len(paired) else unit_of(test)
     if unit != unit_of(test) and (unit, unit_of(test)) != ("split", "data set"):
         fitting = ", ".join(name for name, other in FILE_TESTS.items() if unit_of(other) == unit)
         raise InputError(
             f"the file has a row per {unit}, going by {listed(file.named('truth', 'example') or file.named('fold'))}, "
             f"and {flags.test} needs one per {unit_of(test)}; use one of: {fitting}"
         )
-    if unit == "data set" and not file.named("dataset", "repeat", "seed", "fold") and not flags.rows_are_datasets:
+    if unit == "data set" and not file.named("dataset", *SPLIT_KEYS) and not flags.rows_are_datasets:
         reason = "no column names the data sets; if the rows are folds of one data set, use --test corrected_kfold_t"
         raise Question(Doubt(reason, one_of("rows_are_datasets", [True])))

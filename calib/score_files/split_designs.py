@@ -12,7 +12,7 @@ from calib.procedures.builtin import TESTS
 from calib.procedures.design import Design
 from calib.score_files.columns import Column
 from calib.score_files.flags import TEST_KEYS, Flags, flag
-from calib.score_files.layouts import ScoreFile
+from calib.score_files.layouts import REPEATS, ScoreFile
 from calib.score_files.split_lines import Lines, has_one_key, not_whole, row_ids
 from calib.score_files.stamp import Stamp, numbering
 from calib.splitting.partitions import Partition
@@ -188,11 +188,11 @@ def _folds_in_repeat(lines: Lines) -> int:
     file, starts = lines.paired.rows, np.searchsorted(lines.split, range(len(lines.sizes)))
     if has_one_key(file):  # as many as it takes to test all the rows
         return int(np.searchsorted(np.cumsum(lines.sizes), lines.row.max() + 1 - lines.sizes.min() / 2)) + 1
-    repeats = file.codes("repeat", "seed")[starts]
+    repeats = file.codes(*REPEATS)[starts]
     halves = file.columns[file.half].codes[starts] if file.half else 0
     counts = np.bincount(runs := repeats * (np.max(halves) + 1) + halves)
     if counts.min() != counts.max() or np.max(halves) > 1:
-        short = lines.where(starts[counts[runs].argmin()], "repeat", "seed")
+        short = lines.where(starts[counts[runs].argmin()], *REPEATS)
         raise not_whole(f"{short} lacks a fold" + ", or has other than two halves" * bool(file.half))
     return int(np.bincount(repeats)[0])
 

@@ -11,7 +11,7 @@ from calib._base.errors import InputError
 from calib._base.spelling import plain_name
 from calib.score_files.columns import Column, row_codes
 from calib.score_files.flags import Doubt, Flags, Question, one_of
-from calib.score_files.layouts import SPLIT_KEYS, ScoreFile
+from calib.score_files.layouts import REPEATS, SPLIT_KEYS, ScoreFile
 from calib.score_files.names import is_id, metric_in
 from calib.score_files.pairing import Paired, place
 from calib.score_files.roles import roles_by_name
@@ -97,7 +97,7 @@ class Lines:
         if ids:
             row = row_codes([file.columns[name] for name in ids], len(file))
         else:  # numbered in each repeat so that, if those are whole, a number has one group and one true value
-            repeat = split // (k or len(split)) if has_one_key(file) else file.codes("repeat", "seed")
+            repeat = split // (k or len(split)) if has_one_key(file) else file.codes(*REPEATS)
             row = _ranks(repeat, file.codes("group", "truth"))
         lines = cls(paired, split, row, file.codes("group") if file.named("group") else None)
         return lines.take(np.argsort(split, kind="stable"))
@@ -186,7 +186,7 @@ class Lines:
 
 def has_one_key(file: ScoreFile) -> bool:
     """Whether one column numbers the splits, and so says nothing of how they form repeats."""
-    return file.count("repeat", "seed") in (1, file.count(*SPLIT_KEYS))
+    return file.count(*REPEATS) in (1, file.count(*SPLIT_KEYS))
 
 
 def not_whole(fault: str) -> InputError:
