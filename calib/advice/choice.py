@@ -36,8 +36,8 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
     simulation.run(deadline)
     if (pilot := simulation.pilot) is None:
         late = (
-            f"Not even a pilot of {smallest.fits} fits ended within {limit}, so these figures are "
-            "not for your table; give a longer one. After an installation, the first runs also spend time on compiling."
+            f"Not even a pilot of {smallest.fits} fits ended within {limit}, so these figures are not for your table; "
+            "give a longer one. After an installation, the first runs also spend time on compiling."
         )
         return Weighed("atlas", designs, None, [late])
 
@@ -61,12 +61,8 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
         why = f"The table could not be simulated ({simulation.failure})"
     if rough := piloted(first, pilot, atlas, request):
         said = f"{why}, so a pilot of {pilot.design.fits} fits stands in."
-        return Weighed(
-            "pilot",
-            [attainable(rough, problem.metric, problem.n, request.alpha, request.difference)],
-            seconds,
-            [said, *notes],
-        )
+        rough = attainable(rough, problem.metric, problem.n, request.alpha, request.difference)
+        return Weighed("pilot", [rough], seconds, [said, *notes])
     said = f"{why}, and a pilot showed no spread to go by, so these figures are not for your table."
     return Weighed("atlas", designs, seconds, [said, *notes])
 
@@ -107,10 +103,6 @@ def _beats(rival: Candidate, first: Candidate) -> bool:
         return False
     if first.detectable_shift is None or (first.verdict == "fails" and first.calibrated_alpha is None):
         return True
+    error = math.hypot(rival.detectable_shift_se or 0, first.detectable_shift_se or 0)
     # Against a design that fails, and so needs a stricter threshold, it is enough to be as sensitive.
-    doubt = (
-        0
-        if first.verdict == "fails"
-        else 2 * math.hypot(rival.detectable_shift_se or 0, first.detectable_shift_se or 0)
-    )
-    return rival.detectable_shift + doubt < first.detectable_shift
+    return rival.detectable_shift + 2 * error * (first.verdict != "fails") < first.detectable_shift
