@@ -42,7 +42,7 @@ def test_the_classic_problems_are_tied_and_apart_as_they_are_named(summary):
 @pytest.mark.parametrize(("n", "budget", "alpha"), [(800, 50, 0.05), (60, 10, 0.1), (300, 1, 0.05)])
 def test_figures_and_choice_are_those_of_the_committed_summary(summary, n, budget, alpha):
     advice = calib.advise(n=n, budget=budget, alpha=alpha)
-    rows = summary[summary.part.isin(["wide-means", "wide-other-metrics"]) & (summary.alpha == alpha)]
+    rows = summary[summary.part.isin(["wide-means", "wide-other-metrics", "wide-rowwise"]) & (summary.alpha == alpha)]
     yardstick = rows.query("test == 'corrected_kfold_t' and k == 5 and repeats == 10")
     findable = yardstick[(yardstick.truth.abs() / yardstick.estimate_sd).between(1.5, 4.5)].problem
     merits = []
