@@ -10,7 +10,7 @@ from calib.benchmarking.league import League
 from calib.benchmarking.records import RIVALS_FOLDER, records_of, rows_at, stored_rivals
 from calib.benchmarking.suites import ALPHAS, SEED, SUITES, TABLES, TRIALS, problems_of
 from calib.learners import LEARNERS
-from calib_experiments.atlas.studies import RIVALS
+from calib_experiments.atlas.studies import OURS, RIVALS
 
 WIDE = problems_of("wide")
 
@@ -48,7 +48,16 @@ def test_confirmation_shares_no_table_with_wide():
 @pytest.mark.parametrize("alpha", ALPHAS)
 def test_every_problem_has_its_rivals(suite, alpha):
     rows = stored_rivals(suite, alpha)
-    for test in ("corrected_t", "corrected_kfold_t", "t_5x2cv", "f_5x2cv", "sharp", "wald_cv", "holdout_z"):
+    for test in (
+        "rowwise_cv",
+        "corrected_t",
+        "corrected_kfold_t",
+        "t_5x2cv",
+        "f_5x2cv",
+        "sharp",
+        "wald_cv",
+        "holdout_z",
+    ):
         wanted = {one.name for one in problems_of(suite) if one.metric.is_mean or test not in ("wald_cv", "holdout_z")}
         assert {row["problem"] for row in rows if row["test"] == test} == wanted
     assert {row["trials"] for row in rows} == {TRIALS}
@@ -61,7 +70,7 @@ def test_every_problem_has_its_rivals(suite, alpha):
 def test_a_rerun_gives_the_stored_records(suite, kind):
     problems = (one for one in problems_of(suite) if kind in one.kinds and "tie" not in one.keys)
     problem = min(problems, key=lambda one: one.keys["n"])
-    result = calib.run({"problem": problem.keys, "test": RIVALS[3]}, trials=TRIALS, seed=SEED, workers=1)
+    result = calib.run({"problem": problem.keys, "test": [RIVALS[3], *OURS]}, trials=TRIALS, seed=SEED, workers=1)
     stored = {(row["problem"], row["test"], row["keys"]): row for row in stored_rivals(suite, 0.05)}
     for row in rows_at(records_of([result]), 0.05):
         kept = stored[row["problem"], row["test"], row["keys"]]
