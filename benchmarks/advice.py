@@ -155,7 +155,7 @@ def visits(rng: np.random.Generator, n: int) -> tuple[np.ndarray, ...]:
 
 
 @app.command()
-def patients(time_limit: float = 12, workers: int | None = None) -> None:
+def patients(time_limit: float = 60, workers: int | None = None) -> None:
     pair = {"a": {"learner": "forest", "n_estimators": 20}, "b": "logistic", "metric": "auc"}
     X, y, patient = visits(np.random.default_rng(0), 600)
     table = {"patient_id": patient, **{f"x{place}": column for place, column in enumerate(X.T)}, "y": y}
