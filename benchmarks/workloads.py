@@ -56,6 +56,7 @@ def parts(test: str, n: int) -> list[Part]:
             Part(n, n - adjusted_training_size(n - fifth, fifth), 25, pools=20),
         ],
         "kfold": [Part(n, n // 10, 10, True)],
+        "repeated_kfold": [Part(n, n // 3, 48, True)],
         # Two outer folds leave the same inner training set, and one fit serves both.
         "nested_kfold": [Part(n, fifth, 50, True), Part(n, 2 * fifth, 100)],
         "halved_kfold": [Part(n // 2, n // 10, 5, True, 60)],

@@ -20,7 +20,7 @@ def plan(
     plot: Annotated[str | None, Option(metavar="FILE", help="Draw the power curve: .png, .pdf or .svg.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Say how many rows, items or groups a study needs, from a pilot's scores or predictions."""
+    """Say how much data a study needs, from a pilot's results."""
     import json
 
     from calib.planning.files import plan_from_files

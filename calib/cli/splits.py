@@ -42,7 +42,10 @@ def splits(
         list[str] | None, Option("--set", metavar="KEY=VALUE", help="Any key of the test. Repeatable.")
     ] = None,
 ) -> None:
-    """Write splits for models that you train elsewhere; `calib test` reads them back."""
+    """Write splits for models that train elsewhere.
+
+    `calib test` reads them back, with predictions added.
+    """
     keys: dict[str, Any] = {key: value for key, value in locals().items() if key in _KEYS and value is not None}
     further = parse_assignments(assignments or [])
     if twice := keys.keys() & further.keys():

@@ -13,9 +13,11 @@ from typer.testing import CliRunner
 import calib
 from calib.benchmarking.league import League
 from calib.benchmarking.records import stored_rivals
-from calib.benchmarking.suites import problems_of
+from calib.benchmarking.suites import ALPHAS, problems_of
 from calib.cli import app
 from calib_experiments.atlas.page import choosing_page
+from calib_experiments.atlas.rowwise_page import rowwise_page
+from calib_experiments.atlas.studies import PROBLEMS
 
 ROOT = Path(__file__).parents[2]
 TITLES = ["Run", "Cost", "Type I error", "Detects", "More fits"]
@@ -29,6 +31,11 @@ def summary():
 def test_the_page_of_advice_is_that_of_the_shipped_rivals():
     page = choosing_page(League.of(stored_rivals("wide", 0.05), problems_of("wide")), problems_of("wide"))
     assert (ROOT / "docs" / "choosing.md").read_text(encoding="utf-8") == page
+
+
+def test_the_page_on_rowwise_cv_is_that_of_the_shipped_rivals():
+    leagues = {(s, alpha): League.of(stored_rivals(s, alpha), PROBLEMS[s]) for s in PROBLEMS for alpha in ALPHAS}
+    assert (ROOT / "docs" / "rowwise-cv.md").read_text(encoding="utf-8") == rowwise_page(leagues, PROBLEMS)
 
 
 def test_the_classic_problems_are_tied_and_apart_as_they_are_named(summary):

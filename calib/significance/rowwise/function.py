@@ -121,13 +121,13 @@ def _fold_codes(folds: ArrayLike) -> Rows:
     given = as_scores(folds, "folds")
     if given.ndim < 2 or not given.size or (given.dtype.kind == "f" and not (given == np.floor(given)).all()):
         raise InputError("folds should hold whole numbers, in the shape (repeats, n)")
-    if (span := float(given.max()) - float(given.min())) >= given.shape[-1]:
-        raise InputError(f"folds runs from {given.min()} to {given.max()}; number each repeat's folds 0, 1, 2, ...")
+    if (span := float(given.max()) - float(given.min())) >= MOST_FOLDS:
+        raise InputError(
+            f"folds runs from {given.min()} to {given.max()}, and rowwise_cv was measured on 2 to {MOST_FOLDS} folds; "
+            "number each repeat's folds 0, 1, 2, ..., or use corrected_kfold_t"
+        )
     codes = np.subtract(given, given.min(), dtype=np.int32, casting="unsafe", order="C")
-    lines = codes.reshape(-1, codes.shape[-1])
-    seen = np.zeros((len(lines), int(span) + 1), bool)
-    np.put_along_axis(seen, lines, True, axis=1)
-    if not seen.all():
+    if not all((codes == fold).any(axis=-1).all() for fold in range(int(span) + 1)):
         raise InputError(f"folds: a repeat lacks one of {int(span) + 1} folds; number each repeat's folds 0, 1, 2, ...")
     return codes
 

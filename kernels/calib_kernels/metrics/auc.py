@@ -150,26 +150,49 @@ def split_auc(order: Order, scores: Floats, y: Floats, test: Rows, n_test: Rows)
     return areas, undefined
 
 
+@inline
+def _twice_below(below: Floats, seen: Rows, order: Order, scores: Floats, cells: Rows) -> None:
+    """For each row, twice the rows of the other class that score lower in its fold, a tie counting half.
+
+    A row's cell is twice its fold plus its class. `seen` starts at 0, and ends as the size of each cell.
+    """
+    start = 0
+    while start < len(order):
+        stop = start + 1
+        while stop < len(order) and scores[uint32(order[stop])] == scores[uint32(order[start])]:
+            stop += 1
+        for place in range(uint64(start), uint64(stop)):
+            below[uint32(order[place])] = seen[uint32(cells[uint32(order[place])] ^ 1)]
+        for place in range(uint64(start), uint64(stop)):
+            seen[uint32(cells[uint32(order[place])])] += 1
+        for place in range(uint64(start), uint64(stop)):
+            below[uint32(order[place])] += seen[uint32(cells[uint32(order[place])] ^ 1)]
+        start = stop
+
+
 @kernel
 def fold_auc_without_each(order: Order, scores: Floats, y: Floats, folds: Rows, whole: Floats, without: Floats) -> None:
     """Put in `whole` (members, repeats, folds) each fold's area, and in `without` its area with each row left out.
 
-    `y` is (members, rows), and the other arrays (members, repeats, rows). `order` sorts `scores`.
+    `y` is (members, rows), and the other arrays (members, repeats, rows). `order` sorts `scores`, so one pass serves
+    all the folds.
     """
-    n = scores.shape[2]
-    rows, own, positive = np.empty(n, np.int32), np.empty(n), np.empty(n, np.bool_)
-    ranking, sizes, running = np.empty((4, n), np.int32), np.empty(2, np.int32), np.empty(n + 1, np.int32)
-    rising, units, once = np.arange(n), np.arange(n).astype(np.int32), np.ones(n, np.int32)
+    n, k = uint64(scores.shape[2]), whole.shape[2]
+    cells, sizes, sums = np.empty(n, np.int32), np.empty(2 * k, np.int32), np.empty(2 * k)
     for member in range(len(scores)):
         for repeat in range(scores.shape[1]):
-            for fold in range(whole.shape[2]):
-                size = 0
-                for row in order[member, repeat]:
-                    if folds[member, repeat, row] == fold:
-                        rows[size], own[size], positive[size] = row, scores[member, repeat, row], y[member, row] == 1
-                        size += 1
-                sizes[0], sizes[1] = _rank(ranking, rising[:size], own, positive, units[:size])
-                twice_won, n_positive, n_negative = _count_pairs(ranking, sizes, once, running)
-                whole[member, repeat, fold] = _area(twice_won, n_positive, n_negative)
-                for place, area in enumerate(auc_without_each(ranking, sizes, once[:size])):
-                    without[member, repeat, rows[place]] = area
+            own = without[member, repeat]
+            for cell in range(2 * k):
+                sizes[cell] = sums[cell] = 0
+            for row in range(n):
+                cells[row] = 2 * folds[member, repeat, row] + (y[member, row] == 1)
+            _twice_below(own, sizes, order[member, repeat], scores[member, repeat], cells)
+            for row in range(n):
+                sums[uint32(cells[row])] += own[row]
+            for fold in range(k):
+                whole[member, repeat, fold] = _area(sums[2 * fold + 1], sizes[2 * fold + 1], sizes[2 * fold])
+            for row in range(n):
+                is_positive, positives = cells[row] & 1, uint32(cells[row] | 1)
+                n_positive, n_negative = sizes[positives], sizes[uint32(cells[row] & ~1)]
+                won = own[row] if is_positive else 2 * n_positive - own[row]
+                own[row] = _area(sums[positives] - won, n_positive - is_positive, n_negative - 1 + is_positive)
