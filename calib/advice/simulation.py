@@ -8,6 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from numba.core import event
+
 from calib._base.errors import InputError, UserCodeError
 from calib._base.seeds import Trials
 from calib.advice.candidate import Candidate
@@ -42,7 +44,9 @@ def run_pilot(problem: Problem, design: Candidate, request: Options) -> tuple[Pi
     """Also the form in which each estimator got the table. Settling that takes a fit, which must not be timed."""
     forms = [learner.table_note() for learner in problem.learners.values() if isinstance(learner, Estimator)]
     as_it_is = replace(problem, source=problem.source.model_copy(update={"replace": False}))
-    (tally,), seconds = _timed(as_it_is, [design], Trials(request.seed, 0, 1, "pilot"), request.alpha)
+    with event.install_timer("numba:compiler_lock", (compiling := list[float]()).append):
+        (tally,), seconds = _timed(as_it_is, [design], Trials(request.seed, 0, 1, "pilot"), request.alpha)
+    seconds -= sum(compiling)  # the user's own comparison will find the kernels compiled
     return Pilot(design, tally, seconds / design.fits), [*filter(None, forms)]
 
 

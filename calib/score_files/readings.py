@@ -77,7 +77,7 @@ def _read(file: ScoreFile, flags: Flags) -> Read:
     _check_roles(file, flags, None if has_splits else test, unit)
     paired = in_key_order(without_summaries(pair(file, flags, unit, has_seeds), flags), unit)
     if unit == "example" and not (file.named("truth") or flags.y_true):
-        _check_not_predictions(paired, flags, file.named("score"), has_splits)
+        _check_not_predictions(paired, flags, file.named("score"), has_splits and not _names_scores(file, test))
     splitting = None
     if has_splits:
         from calib.score_files.split_designs import find_splitting  # late, since it loads Numba
@@ -102,6 +102,11 @@ def _with_roles(file: ScoreFile, flags: Flags, unit: str) -> Reading:
     if reading.doubts:
         raise Question(*reading.doubts)
     return reading
+
+
+def _names_scores(file: ScoreFile, test: type[Test] | None) -> bool:
+    """To name a test on rows' scores says what the columns are, unless `calib splits` asked for predictions."""
+    return test is not None and test.needs == "row values" and not file.named("design")
 
 
 def _check_not_predictions(paired: Paired, flags: Flags, names: list[str], has_splits: bool) -> None:

@@ -250,6 +250,14 @@ def test_predictions_without_true_values_do_not_pass_for_scores(probabilities):
             read_back(table, "--test corrected_kfold_t")
 
 
+def test_to_name_the_test_on_rows_scores_says_what_the_columns_are():
+    lines = written(GROUPED, False).replace({"ill": 1, "well": 0}).drop(columns="y_true")
+    named, told = (read_back(lines.drop(columns="design"), flag) for flag in ("--test rowwise_cv", "--y-true none"))
+    assert named == told
+    with pytest.raises(calib.InputError, match="may hold predictions"):
+        read_back(lines, "--test rowwise_cv")
+
+
 def test_a_feature_that_was_joined_to_the_file_is_no_model():
     lines = written(GROUPED, probabilities=True)
     with pytest.raises(calib.InputError, match=r"'x' never changes(?s:.*)--column x=ignore"):
