@@ -5,10 +5,12 @@ import math
 import shlex
 import time
 from dataclasses import replace
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
+from numba.core.compiler_lock import global_compiler_lock
 from scipy import stats
 from sklearn.compose import make_column_transformer
 from sklearn.dummy import DummyRegressor
@@ -239,3 +241,15 @@ def test_a_rare_class_gets_a_design_that_compare_can_run(monkeypatch):
     advice = calib.advise(rows, "y", "naive_bayes", "constant", metric="f1", budget=10, **UNHURRIED)
     assert advice.recommended.stratify
     assert eval(advice.call).scores_a.size == advice.recommended.fits
+
+
+def test_a_pilots_time_leaves_out_compiling(monkeypatch):
+    def compiling_first(*arguments):
+        with global_compiler_lock:
+            time.sleep(0.6)
+        return ["a tally"]
+
+    monkeypatch.setattr(simulation, "run_trials", compiling_first)
+    problem = calib.Study(PROBLEM, {"name": "kfold_t"}).problems[0]
+    pilot, _ = simulation.run_pilot(problem, template(), SimpleNamespace(seed=0, alpha=0.05))
+    assert pilot.seconds_per_fit * pilot.design.fits < 0.3
