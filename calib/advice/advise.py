@@ -13,6 +13,7 @@ from calib.advice.atlas import Atlas
 from calib.advice.call import compare_call, learner_keys, spelt
 from calib.advice.candidate import SLIGHT_POWER, Candidate
 from calib.advice.options import Options
+from calib.benchmarking.league import share_error
 
 _DEFAULT_LEARNERS = {"a": "tree", "b": "least_squares"}  # both take classes and numbers alike
 _FEWEST_GROUPS = 20
@@ -183,7 +184,7 @@ def _advice(
         metric=metric.name if metric else None,
         usual_type1=atlas.usual_type1(best),
         metric_fail_share=failures and failures.value,
-        metric_fail_share_se=failures and (failures.se or (failures.high - failures.low) / 4),
+        metric_fail_share_se=failures and share_error(failures),
         enough=next(one for one in family if one.atlas_power >= top - SLIGHT_POWER),
         most=family[-1],
         beyond_budget=designs[0] if designs[0].fits > request.budget else None,

@@ -81,6 +81,11 @@ def type1_of(row: Row, step: int = 0, trials: int | None = None) -> Rate:
     return rate(share * counted, counted)
 
 
+def share_error(share: Rate) -> float:
+    """A share of none, or of all, has no spread, so its limits stand in."""
+    return share.se or (share.high - share.low) / 4
+
+
 def mean_and_error(values: Iterable[float]) -> tuple[float | None, float | None]:
     known = list(values)
     return fmean(known) if known else None, stdev(known) / math.sqrt(len(known)) if known[1:] else None
@@ -161,7 +166,7 @@ class League:
             fits=max(row["fits"] for row in rows),
             problems=len(counted),
             fail_share=failing.value,
-            fail_share_se=failing.se or (failing.high - failing.low) / 4,
+            fail_share_se=share_error(failing),
             worst_type1=worst["false_alarms"][0] / worst["trials"],
             worst_type1_se=worst["type1_se"],
             worst_problem=worst["problem"],

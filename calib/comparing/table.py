@@ -51,10 +51,9 @@ class UserTable:
 
     @property
     def y(self) -> np.ndarray:
-        coded = self.source.coded
         for form in self._forms.values():
             return form.table.y  # with the types of the user's own DataFrame
-        return np.array(coded.classes)[coded.y.astype(int)] if coded.n_classes else coded.y
+        return self.source.coded.labels
 
     @property
     def groups(self) -> np.ndarray | None:

@@ -34,7 +34,7 @@ class RawTable:
             return frame[own[name]].reset_index(drop=True) if name in own else _series(sheet.table[name])
 
         X = pd.DataFrame({own.get(name, name): column(name) for name in coded.raw_columns}).take(coded.rows)
-        y = np.array(coded.classes)[coded.y.astype(int)] if coded.n_classes else coded.y
+        y = coded.labels
         if coded.n_classes and coded.label in own:
             labels = np.array(column(coded.label).take(coded.rows).tolist())
             _, firsts = np.unique(coded.y, return_index=True)

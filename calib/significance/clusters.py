@@ -25,8 +25,10 @@ def clustered_t(
     return paired.result(mean, variance, 1 / count, means, null, df=df, basis=basis, alternative=alternative)
 
 
-def group_codes(groups: NDArray[Any]) -> NDArray[np.intp]:
-    """The groups numbered from 0 without gaps, along the last axis."""
+def group_codes(groups: NDArray[Any], shape: tuple[int, ...]) -> NDArray[np.intp]:
+    """The groups of scores of this shape, numbered from 0 without gaps along the last axis."""
+    if groups.shape not in (shape, shape[-1:]):
+        raise InputError(f"groups has shape {groups.shape}: unequal lengths; to match a, it should be {shape}")
     order = np.argsort(groups, axis=-1)
     ordered, codes = np.take_along_axis(groups, order, axis=-1), np.zeros(groups.shape, np.intp)
     np.put_along_axis(codes, order[..., 1:], np.cumsum(ordered[..., 1:] != ordered[..., :-1], axis=-1), axis=-1)
@@ -35,9 +37,7 @@ def group_codes(groups: NDArray[Any]) -> NDArray[np.intp]:
 
 def group_means(values: Floats, groups: NDArray[Any]) -> tuple[Floats, Floats]:
     """Each group's mean and size, over the last axis. Members of a batch with fewer groups end in NaN and 0."""
-    if groups.shape not in (values.shape, values.shape[-1:]):
-        raise InputError(f"groups has shape {groups.shape}: unequal lengths; to match a, it should be {values.shape}")
-    codes = group_codes(groups)
+    codes = group_codes(groups, values.shape)
     batch, most = values.shape[:-1], codes.max(initial=0) + 1
     members = values.size // values.shape[-1]
     places = (codes + most * np.arange(members).reshape(*batch, 1)).ravel()

@@ -49,6 +49,11 @@ class CodedTable:
         """Each row's number in the table."""
         return np.flatnonzero(self.has_label)
 
+    @property
+    def labels(self) -> NDArray[Any]:
+        """`y` with the classes in place of their codes."""
+        return np.array(self.classes)[self.y.astype(int)] if self.n_classes else self.y
+
 
 def code_table(
     data: Sheet | pa.Table,

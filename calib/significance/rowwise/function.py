@@ -108,9 +108,7 @@ def rowwise_cv(
 
 
 def _units(groups: Any, shape: tuple[int, ...]) -> Rows:
-    if groups.shape not in (shape, shape[-1:]):
-        raise InputError(f"groups has shape {groups.shape}: unequal lengths; to match a, it should be {shape}")
-    units = np.array(np.broadcast_to(group_codes(groups), shape).reshape(-1, shape[-1]), np.int32, order="C")
+    units = np.array(np.broadcast_to(group_codes(groups, shape), shape).reshape(-1, shape[-1]), np.int32, order="C")
     if not units.max(axis=1).all():
         raise InputError("groups: all the rows are of one group; a test needs 2 or more groups")
     return units

@@ -17,12 +17,13 @@ _KINDS = {
 }
 
 
-def _standing(league: League, label: str) -> Standing:
-    return {one.label: one for one in league.standings()}[label]
+def _standings(league: League) -> dict[str, Standing]:
+    return {one.label: one for one in league.standings()}
 
 
 def _beside(league: League) -> dict[str, str]:
-    both = _standing(league, OURS), _standing(league, CORRECTED)
+    standings = _standings(league)
+    both = standings[OURS], standings[CORRECTED]
     columns = {"fails on": ("fail_share", 3), "worst Type I": ("worst_type1", 3), "power": ("power", 2)}
     return {
         header: " / ".join(format_rate(getattr(one, name), getattr(one, f"{name}_se"), digits) for one in both)
@@ -32,7 +33,7 @@ def _beside(league: League) -> dict[str, str]:
 
 def _strongest_rival(league: League) -> dict[str, str | None]:
     """Of the rivals at up to 50 fits, each made as safe as ours by a stricter threshold."""
-    ours = _standing(league, OURS)
+    ours = _standings(league)[OURS]
     rivals = [one for one in league.standings(ours.fail_share) if one.fits <= 50 and one.label != OURS]
     best = max(rivals, key=lambda one: one.safe_power or 0)
     return {
@@ -44,7 +45,7 @@ def _strongest_rival(league: League) -> dict[str, str | None]:
 
 
 def _failures(league: League) -> list[dict[str, str]]:
-    rows = sorted(league.rows_of(_standing(league, OURS)), key=lambda row: -row["false_alarms"][0])
+    rows = sorted(league.rows_of(_standings(league)[OURS]), key=lambda row: -row["false_alarms"][0])
     return [
         {"problem": row["problem"].partition(": ")[2]}
         | {
