@@ -116,7 +116,7 @@ class Benchmark:
         ran = (
             f"We ran {listed(f'{one.label} ({one.fits} fits)' for one in self.yours)} on {len(self._problems)} "
             f"problems of the suite '{self.suite}' of cvcalib {version}, with {self.result.study['trials']:,} "
-            f"trials each, and compared it with the stored results of {rivals} established designs on the same data "
+            f"trials each, and compared it with the stored results of {rivals} other designs on the same data "
             f"sets ({TRIALS:,} trials each)."
         )
         return render_paragraph(" ".join([ran, scoring_in_words(self.suite, self.alpha), *self.notes]), format)

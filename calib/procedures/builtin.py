@@ -26,7 +26,7 @@ _DIETTERICH, _NADEAU_BENGIO = "Dietterich, 1998", "Nadeau and Bengio, 2003"
 class RowwiseCV(ExampleTest):
     """Our own test, on each row's out-of-fold scores in repeated cross-validation."""
 
-    name, reference, look = "rowwise_cv", "cvcalib", ("#000000", "o", "-.")
+    name, reference, look = "rowwise_cv", "cvcalib", ("#A50026", "o", "-.")
     resamplings = (on.RepeatedKFold,)
     needs = "row values"
 
