@@ -2,6 +2,7 @@
 
 import gc
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -10,30 +11,37 @@ from typing import Any
 
 from filelock import FileLock
 
-
-def _package_digest() -> str:
-    files = sorted(Path(__file__).parent.rglob("*.py"), key=Path.as_posix)
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+IMPORT = re.compile(rb"^from (calib_kernels\.[\w.]+) import ", re.MULTILINE)  # a test allows no other form
 
 
-_DIGEST = _package_digest()
+@cache
+def _sources(module: str) -> frozenset[bytes]:
+    """The text of a module, and of all the kernel modules that it rests on."""
+    text = Path(__file__).parents[1].joinpath(*module.split(".")).with_suffix(".py").read_bytes()
+    return frozenset([text]).union(*(_sources(name.decode()) for name in IMPORT.findall(text)))
+
+
+@cache
+def _digest(module: str) -> str:
+    return hashlib.sha256(b"".join(sorted(_sources(module)))).hexdigest()[:12]
 
 
 def cached_on_disk(njit: Callable[..., Any], function: Callable[..., Any]) -> Any:
     """`njit(function)`, whose machine code is kept between runs if any of Numba's cache folders is writable."""
     # Numba watches only the defining file, but names its cache files after the function.
     # With the digest in that name, an edit to a callee elsewhere misses the cache too.
-    function.__qualname__ += f"_{_DIGEST}"
+    function.__qualname__ += f"_{_digest(function.__module__)}"
     try:
         dispatcher = njit(function, cache=True)
     except RuntimeError:
         return njit(function)
     folder, load_or_compile = Path(dispatcher.stats.cache_path), dispatcher.compile
+    name = f"{function.__module__.rpartition('.')[2]}.{function.__qualname__}"
 
     def compile_alone(signature: Any) -> Any:
         # Numba numbers a function's files without a lock, so two processes could file their code under one number.
-        with FileLock(folder / f"{function.__qualname__}.lock"), _collector_paused():
-            _remove_stale(folder)
+        with FileLock(folder / f"{name}.lock"), _collector_paused():
+            _remove_stale(folder, function.__module__)
             return load_or_compile(signature)
 
     dispatcher.compile = compile_alone
@@ -41,10 +49,10 @@ def cached_on_disk(njit: Callable[..., Any], function: Callable[..., Any]) -> An
 
 
 @cache
-def _remove_stale(folder: Path) -> None:
-    """Numba gives each folder of source a cache folder of its own, so other digests there are of code that is gone."""
-    for file in folder.iterdir():
-        if file.suffix in (".nbi", ".nbc", ".lock") and _DIGEST not in file.name:
+def _remove_stale(folder: Path, module: str) -> None:
+    """A module's files with another digest are of code that is gone."""
+    for file in folder.glob(f"{module.rpartition('.')[2]}.*"):
+        if file.suffix in (".nbi", ".nbc", ".lock") and _digest(module) not in file.name:
             with suppress(OSError):
                 file.unlink()
 

@@ -1,5 +1,6 @@
 """The kernels' disk cache, in fresh processes, on a small package with the real decorators."""
 
+import ast
 import os
 import shutil
 import subprocess
@@ -9,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import calib_kernels
+from calib_kernels.cache import IMPORT
 
 HEADER = "from calib_kernels.jit import kernel\n"
 CALL = "from calib_kernels.caller import scaled; print(scaled(2), len(scaled.for_python.stats.cache_hits))"
@@ -31,7 +33,7 @@ def package(tmp_path):
     (folder / "deep").mkdir(parents=True)
     for name in ("__init__.py", "jit.py", "cache.py"):
         shutil.copy(Path(calib_kernels.__file__).with_name(name), folder)
-    caller = "from .deep import callee\n@kernel\ndef scaled(x):\n    return x * callee.factor()\n"
+    caller = "from calib_kernels.deep.callee import factor\n@kernel\ndef scaled(x):\n    return x * factor()\n"
     (folder / "caller.py").write_text(HEADER + caller)
     set_factor(folder, 3)
     return folder
@@ -53,7 +55,7 @@ def output(process):
     return text.strip()
 
 
-def test_an_edit_anywhere_misses_the_cache_and_clears_the_old_files(package):
+def test_an_edit_to_a_callee_misses_the_cache_and_clears_the_old_files(package):
     assert [output(start(package.parent, "-c", CALL)) for _ in range(2)] == ["6 0", "6 1"]
     before = set((package / "__pycache__").iterdir())
     set_factor(package, 50)
@@ -61,6 +63,15 @@ def test_an_edit_anywhere_misses_the_cache_and_clears_the_old_files(package):
     after = set((package / "__pycache__").iterdir())
     assert len(after) == len(before)
     assert not after & before
+
+
+def test_the_digest_sees_every_import_among_the_kernels():
+    for file in Path(calib_kernels.__file__).parent.rglob("*.py"):
+        imports = [
+            node for node in ast.walk(ast.parse(file.read_bytes())) if isinstance(node, ast.Import | ast.ImportFrom)
+        ]
+        own = [node for node in imports if getattr(node, "level", 0) or "calib_kernels" in ast.unparse(node)]
+        assert len(IMPORT.findall(file.read_bytes())) == len(own), file
 
 
 def test_kernels_run_where_no_cache_folder_can_be_written(package):
