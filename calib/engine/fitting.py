@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from operator import itemgetter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
 from calib._base.metrics import dense
 from calib._base.seeds import Trials
 from calib.engine.fitted_truth import fitted_scores
+from calib.engine.sharing import fit_in_chunks
 from calib.engine.workers import stop_if_asked
 from calib.splitting.sample import Sample
 from calib.splitting.scores import Need, Scores
@@ -58,6 +60,11 @@ class Fits:
     def join(cls, batches: Sequence[Self]) -> Self:
         return cls({key: Scores.join([batch.scores[key] for batch in batches]) for key in batches[0].scores})
 
+    @classmethod
+    def paired(cls, learners: Sequence[Self]) -> Self:
+        """From those of each learner alone."""
+        return cls({key: _paired(*(one.scores[key] for one in learners)) for key in learners[0].scores})
+
 
 def _test_rows(splitter: Splitter) -> int:
     return round(splitter.count * sum(size.n_test * times for size, times in splitter.sizes.items()))
@@ -97,11 +104,14 @@ def fit_trials(problem: Problem, requests: Iterable[Need], trials: Trials) -> Fi
             max((one.splitter for one in served), key=lambda one: one.count): served for served in families.values()
         }
         size = 1 if problem.holds_gil else max(1, CHUNK_BYTES // working_bytes(problem, work))
-        scores |= Fits.join([_fit_chunk(problem, work, piece) for piece in trials.pieces(size)]).scores
+        fitted = tuple(request for served in work.values() for request in served)
+        chunks = fit_in_chunks(problem, trials, size, partial(_fit_chunk, work), fitted, kept_bytes(problem, fitted))
+        scores |= Fits.join([Fits.paired(chunk) for chunk in chunks]).scores
     return Fits(scores)
 
 
-def _fit_chunk(problem: Problem, work: dict[Splitter, list[Need]], trials: Trials) -> Fits:
+def _fit_chunk(work: dict[Splitter, list[Need]], problem: Problem, trials: Trials) -> list[Fits]:
+    """Of each learner alone."""
     sample, scores = problem.source.draw(trials, next(iter(work)).n), {}
     for splitter, requests in work.items():
         stop_if_asked()
@@ -114,48 +124,62 @@ def _fit_chunk(problem: Problem, work: dict[Splitter, list[Need]], trials: Trial
             first = np.s_[:, : request.splitter.n_splits]
             own = splits if request.splitter == splitter else part_of(splits, first)
             if request.detail == "fitted":
-                scores[request] = fitted_scores(problem, trials, sample, request.splitter, own)
+                true_scores = fitted_scores(problem, trials, sample, request.splitter, own)
+                scores[request] = [true_scores.of(role) for role in problem.roles]
             else:
                 predicted = predictions if own is splits else [one[first].copy() for one in predictions]
-                scores[_key(request)] = score_splits(problem, sample, own, predicted, request.detail == "examples")
-    return Fits(scores)
+                scores[_key(request)] = _score_each(problem, sample, own, predicted, request.detail == "examples")
+    return [Fits(dict(zip(scores, of_learner, strict=True))) for of_learner in zip(*scores.values(), strict=True)]
 
 
-def _fit_redrawn(problem: Problem, splitter: Splitter, trials: Trials, sample: Sample) -> Scores:
+def _fit_redrawn(problem: Problem, splitter: Splitter, trials: Trials, sample: Sample) -> list[Scores]:
     """Groups of unequal size give each trial's new data set a length of its own, so those go one at a time."""
     scores = []
     for piece in trials.pieces(len(trials) if sample.groups is None else 1):
         own = sample.map(itemgetter(slice(piece.start - trials.start, piece.stop - trials.start)))
         _, redrawn, splits = problem.redrawn(piece, own, splitter)
-        scores.append(score_splits(problem, redrawn, splits, problem.predict(piece, redrawn, splitter, splits), False))
-    return Scores.join(scores)
+        scores.append(_score_each(problem, redrawn, splits, problem.predict(piece, redrawn, splitter, splits), False))
+    return [Scores.join(of_learner) for of_learner in zip(*scores, strict=True)]
 
 
 def score_splits(problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats], examples: bool) -> Scores:
     """Each learner's score per split, and with `examples` what a test needs of each test row."""
-    metric, kept = problem.metric, predictions
-    if examples and metric.is_mean:
-        kept = [metric.row_losses(one, sample.data, splits) for one in predictions]
-        (a, *b), undefined = (split_means(one, splits.n_test) for one in kept), None
-    else:
-        (a, *b), flags = zip(*(metric.score(one, sample.data, splits) for one in predictions), strict=True)
-        undefined = None if metric.is_mean else flags[0] | flags[-1]
-    scores = Scores(a, b[0] if b else None, undefined, *related_sizes(sample, splits))
-    if not examples:
-        return scores
+    return _paired(*_score_each(problem, sample, splits, predictions, examples))
 
+
+def _score_each(
+    problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats], examples: bool
+) -> list[Scores]:
     def of_test_rows(values: np.ndarray) -> np.ndarray:
         return np.take_along_axis(values[:, None], splits.test, axis=2)
 
-    return replace(
-        scores,
-        examples_a=dense(kept[0]),
-        examples_b=dense(kept[1]) if b else None,
-        labels=None if metric.is_mean else of_test_rows(sample.data.y),
-        rows=splits.test,
-        groups=None if sample.groups is None else of_test_rows(sample.groups),
-        n_test=splits.n_test,
-    )
+    metric, sizes, scores = problem.metric, related_sizes(sample, splits), []
+    rows: dict[str, Any] = {"rows": splits.test, "n_test": splits.n_test} if examples else {}
+    if examples and not metric.is_mean:
+        rows["labels"] = of_test_rows(sample.data.y)
+    if examples and sample.groups is not None:
+        rows["groups"] = of_test_rows(sample.groups)
+    for kept in predictions:
+        if examples and metric.is_mean:
+            kept = metric.row_losses(kept, sample.data, splits)
+            means, flags = split_means(kept, splits.n_test), None
+        else:
+            means, flags = metric.score(kept, sample.data, splits)
+        undefined = None if metric.is_mean else flags
+        scores.append(Scores(means, None, undefined, *sizes, examples_a=dense(kept) if examples else None, **rows))
+    return scores
+
+
+def _paired(a: Scores, b: Scores | None = None) -> Scores:
+    """Two learners' scores on the same splits as one."""
+    if b is None:
+        return a
+    undefined = None if a.undefined is None or b.undefined is None else a.undefined | b.undefined
+    both = replace(a, b=b.a, examples_b=b.examples_a, undefined=undefined)
+    if a.rows is None or b.rows is None or a.rows.shape == b.rows.shape:
+        return both
+    width = min(a.rows.shape[2], b.rows.shape[2])  # one was padded for other trials, in whose company it was fitted
+    return both.map(lambda array: array if array.ndim == 2 else array[:, :, :width].copy())
 
 
 def related_sizes(sample: Sample, splits: Splits) -> tuple[Rows | None, Rows | None]:

@@ -17,6 +17,7 @@ from calib.engine.jobs import JobRun, row_bytes
 from calib.engine.memory import release_freed_memory
 from calib.engine.plan import series_of
 from calib.engine.precision import checked_precision, next_trials
+from calib.engine.sharing import sharing_fits
 from calib.engine.summary import Row, summarise_cell, summary_table
 from calib.engine.workers import Stopped, Workers, all_cores, open_workers
 from calib.results.result import Result
@@ -92,6 +93,7 @@ def _fill(
     study: Study, path: Path, is_kept: bool, workers: int | None, executor: Where, progress: Progress | None
 ) -> None:
     """Bring a folder up to the study."""
+    study = sharing_fits(study)
     holds_gil = any(problem.holds_gil for problem in study.problems)
     series = {series_of(study, job) for job in study.jobs}
     with (

@@ -12,6 +12,7 @@ import numpy as np
 from calib._base.errors import InputError
 from calib._base.seeds import Trials
 from calib.engine.fitting import fit_trials
+from calib.engine.sharing import TIE_SEARCH
 from calib.engine.truth import Sampler, exact_truth
 from calib.engine.workers import Workers
 from calib.splitting.scores import Need, Quantity
@@ -85,7 +86,7 @@ class TieSearch:
     def gap(self, value: float, draws: int) -> tuple[float, float]:
         """How far the truth at this value lies from the one wanted, with its standard error."""
         if value not in self.samplers:
-            self.samplers[value] = Sampler(self.study, self._at(value), self.workers, "tie search")
+            self.samplers[value] = Sampler(self.study, self._at(value), self.workers, TIE_SEARCH)
         truth, se = self.samplers[value].measure(self.target, self.quantity, draws)
         return truth - self.tie.advantage, se
 
@@ -141,7 +142,7 @@ class TieSearch:
         n, n_train = self.problem.n, min(self.target[0][0].n_train, self.problem.n - 1)
         count = min(max(10, 2 * n // (n - n_train)), 100)
         request = Need(RandomSplits(n=n, count=count, n_train=n_train, n_test=n - n_train))
-        pieces = Trials(self.study.seed, 0, _ROUGH_DRAWS, "tie search's pilot").pieces(25)
+        pieces = Trials(self.study.seed, 0, _ROUGH_DRAWS, f"{TIE_SEARCH}'s pilot").pieces(25)
         tasks = [(self._at(value), self.quantity, request, piece) for piece in pieces]
         splits = np.concatenate(self.workers.map(split_advantages, tasks))
         between, within = splits.mean(axis=1).var(ddof=1), splits.var(axis=1, ddof=1).mean()

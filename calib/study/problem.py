@@ -14,12 +14,14 @@ from calib._base.settings import Settings
 from calib._base.user_code import fingerprint
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
+from calib.sources.custom import Custom
 from calib.sources.source import Source
 from calib.splitting.own import OwnResampling, OwnSplitter
 from calib.splitting.related import for_training, redraw_sample, split_sample
 from calib.splitting.sample import Sample
 from calib.splitting.scores import Quantity, Scores
 from calib.splitting.splitter import Splitter
+from calib.study.shelves import Shelf
 from calib_kernels.arrays import Floats, Rows, Seeds, Splits
 
 
@@ -47,6 +49,7 @@ class Problem:
     metric: Metric
     quantities: tuple[Quantity, ...]
     tie: Tie | None = None
+    shelves: dict[str, Shelf] = field(default_factory=dict)  # by role, during a run
     _tried: dict[str, OwnSplitter] = field(default_factory=dict)  # shared with its copies under a tie search
 
     fits_models: ClassVar[bool] = True
@@ -74,6 +77,18 @@ class Problem:
             "metric": self.metric.name,
             "tie": tie,
         }
+
+    def fixed_learners(self) -> dict[str, str]:
+        """For each learner whose scores no tie search moves, a name that is equal only where those scores are."""
+        moved = self.tie.key.partition(".")[0] if self.tie else None
+        if moved and moved not in self.learners:  # a key of the source
+            return {}
+        data, names = [self.source.identity(), self.n, self.metric.name], {}
+        for role, learner in self.learners.items():
+            # A digest can miss what lies deep inside a user's objects, so there the problem's name must agree too.
+            is_own = isinstance(self.source, Custom) or isinstance(learner, Estimator)
+            names[role] = fingerprint([*data, role, learner.label(), _digest(learner), self.name * is_own])
+        return {role: name for role, name in names.items() if role != moved}
 
     def notes(self) -> list[str]:
         """What a reader of the report must know about the data, and about the form in which the learners got it."""
