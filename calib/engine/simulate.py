@@ -73,6 +73,7 @@ def simulate(
     reruns: int = 1,
     examples: bool = False,
     first_trial: int = 0,
+    first_rerun: int = 0,
     workers: int | None = None,
     executor: Where = None,
     folder: str | PathLike[str] = "",
@@ -88,8 +89,8 @@ def simulate(
         test's resampling and its p-values too. Your own is ``{"resampling": function}``, or a splitter.
     trials, seed, first_trial : int
         The trials `first_trial`, `first_trial` + 1, ...
-    reruns : int
-        How often each data set is shuffled and fitted anew.
+    reruns, first_rerun : int
+        How often each data set is shuffled and fitted anew, and the first shuffle's number. A study uses shuffle 0.
     examples : bool
         Whether to keep the score of each test row.
     workers : int, optional
@@ -106,7 +107,7 @@ def simulate(
     (50, 3, 5, 2)
     """
     trials, reruns = whole_number("trials", trials, 1), whole_number("reruns", reruns, 1)
-    first_trial = whole_number("first_trial", first_trial, 0)
+    first_trial, first_rerun = whole_number("first_trial", first_trial, 0), whole_number("first_rerun", first_rerun, 0)
     keys: Block = dict(resampling) if isinstance(resampling, dict) else {"name": resampling}
     name = keys.get("name")
     is_test = not (name in RESAMPLINGS if isinstance(name, str) else hasattr(name, "split"))
@@ -122,9 +123,8 @@ def simulate(
         )
     if examples and not study.problems[0].metric.is_mean:
         raise InputError(f"examples = True: {study.problems[0].metric.name} has no score per example")
-    return _blocks(
-        study, Trials(study.seed, first_trial, first_trial + trials), workers, executor, (reruns, examples, is_test)
-    )
+    span = Trials(study.seed, first_trial, first_trial + trials, rerun=first_rerun)
+    return _blocks(study, span, workers, executor, (reruns, examples, is_test))
 
 
 def _no_test(a: Floats, b: Floats) -> float:
@@ -158,7 +158,7 @@ def _score_block(study: Study, job: Job, trials: Trials, reruns: int, examples: 
     problem, design, requests = study.problem_of(job), study.designs[0], _requests(study, examples)
     runs = []
     for rerun in range(reruns):
-        again = replace(trials, rerun=rerun)
+        again = replace(trials, rerun=trials.rerun + rerun)
         fits = fit_trials(problem, requests, again)
         scores = [fits[request] for request in design.requests(problem)]
         shaped = Resampled(design.on(problem), scores, problem.n)

@@ -85,6 +85,8 @@ def test_simulate_gives_the_trials_of_a_study_and_reruns_keep_the_data():
     assert block.a.shape == (10, 2, 5, 2)
     assert np.array_equal(block.pvalue[:, 0], stored["p_zero"][20:])
     assert not np.array_equal(block.a[:, 0], block.a[:, 1])
+    (second,) = calib.simulate(REGRESSION, "t_5x2cv", trials=10, first_trial=20, first_rerun=1, workers=1)
+    assert np.array_equal(second.a, block.a[:, 1])
     (left_one_out,) = calib.simulate(
         REGRESSION, {"name": "kfold", "k": 60}, trials=3, reruns=2, examples=True, workers=1
     )
