@@ -1,62 +1,44 @@
 """Every source, learner, metric and test, small and large, beside the best of NumPy, SciPy, scikit-learn and mlxtend.
 
-Times are CPU times for one trial on one worker. Ours is the whole of `calib.run` or `calib run`, truth and Parquet
-included. Where a trial is so long that the truth's fewest draws would outweigh the few trials that fit in the budget,
-it is the blocks of `calib.simulate`: they draw, fit, score and test, but leave out the truth and, as the peer then does
-too, the opening of the source.
-
-No peer finds a truth, which takes up to several more data sets for each trial. The goals of being many times faster
-than scikit-learn count it against us all the same. The goal of keeping level with every peer is about the same work,
-so it leaves the truth out; the ratio with the truth is shown beside it. Exits 1 if a goal is missed.
+Times are CPU times on one worker. Ours always include the truth, which no peer finds. Each line says how its times
+were taken: `our_studies.py` and `peer_studies.py` tell what "composed" and "scaled" mean. The tables are Markdown on
+standard output, and progress goes to standard error. Exits 1 if a goal is missed.
 """
 
 import argparse
-import json
 import statistics
 import sys
 import tempfile
 import time
-from collections import deque
 from pathlib import Path
-from typing import Any, NamedTuple
-from unittest import mock
+from typing import NamedTuple
 
 import boosting_and_lasso
 import numpy as np
 import stored_scores
+from our_studies import our_seconds
 from peer_studies import Yardstick
-from populations import Population, population
+from populations import population
 from start_up import start_up_times
-from timing import CALIB, LEVEL, Race, command_seconds, long_enough, one_core, seconds, show, times, within_limits
-from workloads import ESTIMATOR, HEADLINES, LEAVE_ONE_OUT, SIMULATED_PAIR, Case, sample
+from timing import LEVEL, Race, command_seconds, one_core, show, times, within_limits
+from workloads import ESTIMATOR, HEADLINES, Case, sample
 
-import calib
-from calib.engine.truth import draw_scores
-from calib.learners import LEARNERS
-from calib.reporting.markdown import markdown_table
+from calib.reporting import markdown_table
 
 MOST_SECONDS = 16 * 60
-FEWEST_TRIALS, FEWEST_FITS = 20, 500  # for a run: the truth takes 50 fits or more, however few the trials
-COMMAND_BUDGETS = 10  # a process spends seconds on its imports and figures
 SCIKIT_IMPORTS = "import sklearn.ensemble, sklearn.linear_model"
-
-
-class Timed(NamedTuple):
-    way: str
-    each: float  # seconds a trial
-    trials: int
-    truth: float = 0.0  # the part of `each` that went into the truth's draws
+CLOSE = 1.15  # within this factor of its goal, on either side, a case is timed again
+TURNS = 3
 
 
 class Outcome(NamedTuple):
     case: Case
-    whole: Race  # against the fastest peer
-    level: Race  # the same without our truth
-    scikit: Race | None  # the whole against scikit-learn's fastest way
+    best: Race  # against the fastest peer
+    scikit: Race | None  # against scikit-learn's fastest way
 
     @property
     def worst(self) -> Race:
-        return min(filter(None, [self.level, self.scikit]), key=lambda race: race.margin)
+        return min(filter(None, [self.best, self.scikit]), key=lambda race: race.margin)
 
 
 def scikit_goal(case: Case) -> float:
@@ -66,79 +48,32 @@ def scikit_goal(case: Case) -> float:
     return HEADLINES.get(case, 10 if case.n <= 500 else 2)
 
 
-def study_of(case: Case, source: Population) -> dict[str, Any]:
-    problem = source.keys | {"n": case.n, "metric": case.metric}
-    if case.learner != SIMULATED_PAIR:
-        # Two equal learners would leave the test nothing to do.
-        damage = {"flip" if case.classes else "prediction_noise": 0.1} if case.learner == "constant" else {}
-        problem |= {"a": {"learner": case.learner, **case.learner_keys}, "b": {"learner": "constant", **damage}}
-    test = {"name": "corrected_kfold_t", "k": case.n} if case.test == LEAVE_ONE_OUT else {"name": case.test}
-    return {"problem": problem, "test": test}
-
-
-def as_toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{" + ", ".join(f"{key} = {as_toml(inner)}" for key, inner in value.items()) + "}"
-    return json.dumps(value)
-
-
-def our_seconds(case: Case, study: dict[str, Any], seed: int, budget: float, folder: Path) -> Timed:
-    opening, truth = [], []
-
-    def simulate(trials: int) -> None:
-        start = time.process_time()
-        blocks = calib.simulate(study["problem"], study["test"], trials=trials, seed=seed, workers=1)
-        opening.append(time.process_time() - start)
-        deque(blocks, maxlen=0)
-
-    def clock() -> float:
-        return time.process_time() - sum(opening)
-
-    def timed_draws(*arguments: Any) -> Any:
-        start = time.thread_time()
-        scores = draw_scores(*arguments)
-        truth.append(time.thread_time() - start)
-        return scores
-
-    def run(trials: int) -> None:
-        truth.clear()
-        with mock.patch("calib.engine.truth.draw_scores", timed_draws):
-            calib.run(study, trials=trials, seed=seed, workers=1)
-
-    first, fewest = seconds(simulate, 1, clock), max(FEWEST_TRIALS, FEWEST_FITS // case.fits)
-    if first > budget and not case.command_line:
-        return Timed("simulate", first, 1)
-    each = long_enough(simulate, min(2 * first + 0.02, budget), 2, clock=clock)[0]
-    if each * fewest > 3 * budget and not case.command_line:
-        return Timed("simulate", *long_enough(simulate, budget, max(2, int(1.2 * budget / each)), clock=clock))
-    each, trials = long_enough(run, budget, max(fewest, int(budget / each)))
-    timed = Timed("run", each, trials, sum(truth) / trials)
-    if not case.command_line:
-        return timed
-    path, trials = folder / "study.toml", max(fewest, int(COMMAND_BUDGETS * budget / each))
-    path.write_text("".join(f"{key} = {as_toml(block)}\n" for key, block in study.items()))
-    options = "--out", folder / "out", "--trials", trials, "--seed", seed, "--workers", 1
-    return Timed("command", command_seconds(CALIB, "run", path, *options)[1] / trials, trials, timed.truth)
-
-
-def measure(case: Case, seed: int, budget: float) -> Outcome:
+def one_turn(case: Case, seed: int, budget: float) -> Outcome:
     rng = np.random.default_rng([seed, *str(case).encode()])
     with tempfile.TemporaryDirectory() as folder:
         source = population(case, rng, Path(folder))
-        way, ours, trials, truth = our_seconds(case, study_of(case, source), seed, budget, Path(folder))
-    once = 0.0 if way == "simulate" else source.reading_seconds
-    if way == "command":
+        ours = our_seconds(case, source, seed, budget, Path(folder))
+    once = source.reading_seconds
+    if case.command_line:
         once += command_seconds(sys.executable, "-c", SCIKIT_IMPORTS)[1]
-    theirs = {name: each + once / trials for name, each in Yardstick(rng, budget / 8).trial(case, source.draw).items()}
+    theirs = Yardstick(rng, budget / 8).trial(case, source.draw)
 
     def race(names: list[str], goal: float) -> Race:
         fastest = min(names, key=theirs.__getitem__)
-        return Race(f"{case} ({way}, {trials:,} trials)", ours, fastest, theirs[fastest], goal)
+        each, is_scaled = theirs[fastest]
+        how = f"ours: {ours.how}; peer's: composed{', scaled from fewer splits or resamples' * is_scaled}"
+        return Race(str(case), ours.each, fastest, each + once / ours.trials, goal, how)
 
     scikit = [name for name in theirs if name.startswith("scikit-learn")]
-    whole = race(list(theirs), 1 / 1.1 if case.learner == ESTIMATOR else LEVEL)
-    level = whole._replace(title=f"{whole.title}; {times(whole.ratio)} with the truth", ours=ours - truth)
-    return Outcome(case, whole, level, race(scikit, scikit_goal(case)) if scikit else None)
+    return Outcome(case, race(list(theirs), LEVEL), race(scikit, scikit_goal(case)) if scikit else None)
+
+
+def measure(case: Case, seed: int, budget: float) -> Outcome:
+    """One turn; or where noise could decide, the middle one of three."""
+    turns = [one_turn(case, seed, budget)]
+    if 1 / CLOSE < turns[0].worst.margin < CLOSE:
+        turns += [one_turn(case, seed, budget) for _ in range(TURNS - 1)]
+    return sorted(turns, key=lambda outcome: outcome.worst.margin)[len(turns) // 2]
 
 
 def by_learner(outcomes: list[Outcome]) -> str:
@@ -146,19 +81,24 @@ def by_learner(outcomes: list[Outcome]) -> str:
         ratios = [race.ratio for race in races]
         return f"{times(min(ratios))} / {times(statistics.median(ratios))}" if ratios else ""
 
-    rows = []
-    for learner in LEARNERS:
+    def line(name: str, own: list[Outcome]) -> list[str]:
         bands: list[list[Race]] = [[], [], []]
-        own = [outcome for outcome in outcomes if outcome.case.learner == learner]
-        for case, _, _, scikit in own:
-            bands[2 if case.features > 20 or case.n > 5_000 else int(case.n > 500)].append(scikit)
-        if own:
-            bands += [[outcome.level for outcome in own], [outcome.whole for outcome in own]]
-            rows.append([learner, str(len(own)), *map(spread, bands)])
-    header = ["Learner", "Cases", "n up to 500", "n = 5,000", "Larger", "Best peer", "Best peer, with our truth"]
+        for case, _, scikit in own:
+            bands[2 if case.features > 20 or case.n > 5_000 else int(case.n > 500)] += filter(None, [scikit])
+        best = [outcome.best for outcome in own]
+        counts = (sum(race.ratio >= least for race in best) for least in (1, 2))
+        return [name, str(len(own)), *map(spread, [*bands, best]), *map(str, counts)]
+
+    learners = dict.fromkeys(outcome.case.learner for outcome in outcomes)
+    rows = [line(name, [one for one in outcomes if one.case.learner == name]) for name in learners]
+    header = ["Learner", "Cases", "n up to 500", "n = 5,000", "Larger", "Best peer", "At least 1x", "At least 2x"]
+    whole = sum("ours: whole" in outcome.best.how for outcome in outcomes)
     return (
-        "Times faster, as the worst case / the median. Three columns are against scikit-learn, the first two of "
-        f"them with up to 20 features.\n\n{markdown_table(rows, header)}"
+        "## Studies, by learner\n\nTimes faster, as the worst case / the median, with the truth's time counted. Three "
+        "columns are against scikit-learn, the first two of them with up to 20 features. The last two count the cases "
+        f"against the best peer. Our time is that of a whole run in {whole} cases, and composed in "
+        f"{len(outcomes) - whole}; a peer's is always composed.\n\n"
+        + markdown_table([*rows, line("all", outcomes)], header)
     )
 
 
@@ -199,15 +139,14 @@ def main() -> bool:
         show("Tests on stored scores: one call", stored),
         show(boosting_and_lasso.HEADING, fitted),
     ]
-    print()
+    print("\n## Starting up\n")
     with tempfile.TemporaryDirectory() as folder:
         started = list(start_up_times(Path(folder), wanted))
     if not (cases or stored or fitted or started):
         parser.error("--only matches nothing; --list shows the words")
     met.append(within_limits(started))
     if outcomes:
-        behind = sum(outcome.whole.margin < 1 for outcome in outcomes)
-        print(f"\n{by_learner(outcomes)}\n\nWith our truth, {behind} of {len(outcomes)} studies do not keep level.")
+        print(f"\n{by_learner(outcomes)}")
     return all(met)
 
 

@@ -33,6 +33,7 @@ class Yardstick:
 
     def __init__(self, rng: np.random.Generator, enough: float) -> None:
         self.rng, self.enough = rng, enough
+        self._is_scaled = False  # whether fewer splits or resamples were timed than a trial has
 
     def _each(self, batch: Run, size: int) -> float:
         """The time of one of the `size` things in a batch. A short first batch is only a warm-up."""
@@ -53,8 +54,9 @@ class Yardstick:
         if part.splits == 1 or part.n_test == 1:  # the rows come in random order
             rows = np.arange(part.splits * part.n_test).reshape(shape[1:])
         elif part.folds:
-            keys = self.rng.random((sets, -(-part.splits * part.n_test // part.pool), part.pool), np.float32)
-            rows = keys.argsort().reshape(sets, -1, part.n_test)[:, : part.splits]
+            k = part.pool // part.n_test
+            keys = self.rng.random((sets, -(-part.splits // k), part.pool), np.float32)
+            rows = keys.argsort()[..., : k * part.n_test].reshape(sets, -1, part.n_test)[:, : part.splits]
         else:
             keys = self.rng.random((sets, part.splits, part.pool), np.float32)
             rows = keys.argpartition(part.n_test)[..., : part.n_test]
@@ -74,7 +76,7 @@ class Yardstick:
             ]
 
         if is_slow and part.splits > 1 and (first := seconds(score, 1)) * part.splits > self.enough:
-            fewer = max(1, int(self.enough / first))
+            fewer, self._is_scaled = max(1, int(self.enough / first)), True
             return (first if first > 3 * self.enough else seconds(score, fewer) / fewer) * part.splits * part.pools
         return self._each(score, part.splits) * part.splits * part.pools / len(y)
 
@@ -116,28 +118,30 @@ class Yardstick:
         else:
             pair = self.rng.random((2, n_test)) if case.metric == "auc" else pair
             run = resampled_scores(self.rng, case.metric, case.classes, y, pair, swap)
+        self._is_scaled = PEER_BATCH // n_test < _RESAMPLES
         return self._each(run, min(_RESAMPLES, PEER_BATCH // n_test)) * _RESAMPLES
 
-    def trial(self, case: Case, draw: Draw) -> dict[str, float]:
-        """A whole trial by each of the case's peers."""
-        needed = parts(case.test, case.n)
+    def trial(self, case: Case, draw: Draw) -> dict[str, tuple[float, bool]]:
+        """A whole trial by each of the case's peers, and whether it is scaled from fewer splits or resamples."""
+        needed, self._is_scaled = parts(case.test, case.n), False
         if case.test in RESAMPLE_EXAMPLES:
             rest = self._resampling(case)
         else:
             rest = self.t_test(case.fits if case.fits > 1 else case.n // 5)
+        is_scaled = self._is_scaled or any(part.pools > 1 for part in needed)
         if case.learner == SIMULATED_PAIR:
-            return {"NumPy, counts": rest + sum(self.counted_errors(draw, case.n, part) for part in needed)}
+            return {"NumPy, counts": (rest + sum(self.counted_errors(draw, case.n, one) for one in needed), is_scaled)}
         rest += self.data(draw, case.n * case.features)
         task = Task(case.classes, METRICS[case.metric].needs_probabilities)
         n_train = min(part.pool - part.n_test for part in needed)
         learner = "naive_bayes" if case.learner == ESTIMATOR else case.learner
         found = peers(learner, case.learner_keys, task, n_train, case.features)
-        width = case.n if learner == "knn" else case.features + case.classes
-        return {
-            peer.name: rest
-            + sum(
+        width, taken = case.n if learner == "knn" else case.features + case.classes, {}
+        for peer in found[:1] if case.learner == ESTIMATOR else found:
+            self._is_scaled = is_scaled
+            fits = sum(
                 self.fits(draw, (peer, CONSTANT), part, task, case.metric, max(part.pool, part.n_test * width))
                 for part in needed
             )
-            for peer in (found[:1] if case.learner == ESTIMATOR else found)
-        }
+            taken[peer.name] = rest + fits, self._is_scaled
+        return taken

@@ -14,11 +14,13 @@ import numpy as np
 from numba.core import event
 from threadpoolctl import threadpool_limits
 
+from calib.reporting import markdown_table
+
 Clock = Callable[[], float]
 Run = Callable[[int], object]  # takes how often to do its work: trials, resamples or calls
 
 CALIB = Path(sys.executable).with_name("calib")
-LEVEL = 1 / 1.2  # the ratio of a path that takes 1.2 times its peer's time
+LEVEL = 1.0  # the ratio of a path that takes as long as its peer
 
 
 @contextmanager
@@ -78,6 +80,7 @@ class Race(NamedTuple):
     peer: str
     theirs: float
     goal: float
+    how: str = ""  # the times were taken, unless both are of the whole work
 
     @property
     def ratio(self) -> float:
@@ -93,10 +96,21 @@ class Race(NamedTuple):
 
 
 def show(heading: str, races: Sequence[Race]) -> bool:
-    """Print the races, the worst first, and say whether every goal is met."""
-    if races:
-        print(f"\n{heading}\n{'ratio':>12} {'goal':>7} {'ours':>9}{'peer':>10}  (! marks a missed goal)")
-        print(*sorted(races, key=lambda race: race.margin), sep="\n", flush=True)
+    """Print the races in Markdown, the worst first, and say whether every goal is met."""
+    rows = [
+        {
+            "Case": race.title,
+            "Ours": duration(race.ours),
+            "Peer": race.peer,
+            "Peer's time": duration(race.theirs),
+            "Times faster": times(race.ratio),
+            "Goal": times(race.goal) + " MISSED" * (race.margin < 1),
+        }
+        | ({"How it was timed": race.how} if race.how else {})
+        for race in sorted(races, key=lambda race: race.margin)
+    ]
+    if rows:
+        print(f"\n## {heading}\n\n{markdown_table(rows)}", flush=True)
     return all(race.margin >= 1 for race in races)
 
 
@@ -105,5 +119,5 @@ def within_limits(measured: Iterable[tuple[str, float, float]]) -> bool:
     kept = True
     for label, value, most in measured:
         kept &= value <= most
-        print(f"{label}: {value:.2f}{'' if value <= most else ' !'} (at most {most:g})", flush=True)
+        print(f"- {label}: {value:.2f}{'' if value <= most else ' !'} (at most {most:g})", flush=True)
     return kept

@@ -129,7 +129,7 @@ class Case(NamedTuple):
             reads == "right or wrong" and not metric.right_or_wrong,
             (self.source == "dietterich") != (self.learner == SIMULATED_PAIR),
             self.source == "dietterich" and not (metric.right_or_wrong and reads == "splits"),
-            self.source == "letter" and self.features != 20,
+            self.source == "letter" and (self.features != 20 or self.n > 20_000),  # a data set is at most its table
             self.source == "own" and self.command_line,
             self.fits > 1 and self.test != LEAVE_ONE_OUT and self.work > _MOST_WORK / (100 if self.command_line else 1),
         ]
