@@ -1,6 +1,8 @@
 """A grid of panels at a journal's sizes, its legend, and its files."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BytesIO
 from os import PathLike
 from pathlib import Path
@@ -107,6 +109,19 @@ def save_as(figure: Figure, path: str) -> None:
         figure.savefig(path, dpi=200)
 
 
+@contextmanager
+def _laid_out(figure: Figure) -> Iterator[None]:
+    """Place the panels once. With its layout engine on, a figure is placed again and drawn twice for each file."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+    try:
+        yield
+    finally:
+        if engine:
+            figure.set_layout_engine(engine)
+
+
 def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     """Write `path`.png and `path`.pdf, and return their paths. The same figure gives the same bytes.
 
@@ -120,8 +135,8 @@ def save_figure(figure: Figure, path: str | PathLike[str]) -> list[Path]:
     files = [Path(f"{path}.png"), Path(f"{path}.pdf")]
     files[0].parent.mkdir(parents=True, exist_ok=True)
     png, pdf = BytesIO(), BytesIO()
-    figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
-    with matplotlib.rc_context(_FONTS):
+    with _laid_out(figure), matplotlib.rc_context(_FONTS):
+        figure.savefig(png, format="png", dpi=200, pil_kwargs={"compress_level": 3})
         figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
     for file, content in zip(files, (png, pdf), strict=True):
         file.write_bytes(content.getvalue())

@@ -142,13 +142,13 @@ class Result:
             for field in self.summary.schema
             if field.name not in MEASURED_COLUMNS or field.name in ("cell", "truth")
         ]
+        shown = [row for row in rows if id(row) in curves]
+        table = pa.Table.from_pylist(shown, pa.schema(named)).take(np.arange(len(shown)).repeat(len(nulls)))
+        rates = np.reshape([rate(hits, row["trials"]) for row in shown for hits in curves[id(row)]], (-1, 4))
         added = ["null", "rate", "rate_se", "rate_low", "rate_high"]
-        points = [
-            row | dict(zip(added, (value, *rate(hits, row["trials"])), strict=True))
-            for row in rows
-            for value, hits in zip(nulls, curves.get(id(row), []), strict=False)
-        ]
-        return pa.Table.from_pylist(points, pa.schema([*named, *((name, pa.float64()) for name in added)]))
+        for name, values in zip(added, [np.tile(nulls, len(shown)), *rates.T], strict=True):
+            table = table.append_column(name, pa.array(values))
+        return table
 
     def grid(self, **where: object) -> SummaryView:
         """The rows with the given values, and the keys that tell them apart. Tables and figures start from it."""

@@ -8,9 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from calib._base.errors import InputError
-from calib.storage.blocks import BlockFile, BlockReader, gaps, limit_columns
+from calib.storage.blocks import GROUP_ROWS, BlockFile, BlockReader, gaps, limit_columns
 from calib.storage.folder import TRIALS
 from calib.storage.summary_view import Row
+
+_MOST_KEPT_BYTES = 128_000_000
+_ARRAY_BYTES = 500  # beside its values
 
 
 @dataclass
@@ -20,6 +23,10 @@ class StoredTrials:
     count: int
     alphas: list[float]
     _checked: dict[str, list[BlockFile]] = field(default_factory=dict)
+    # Figures and claims ask for a few cells of the same files again and again.
+    _readers: dict[str, BlockReader] = field(default_factory=dict)
+    _kept: dict[tuple[str, range], list[Mapping[str, np.ndarray]]] = field(default_factory=dict)
+    _kept_bytes: int = 0
 
     def limit_columns(self, row: Row) -> tuple[str, str]:
         """The names of the ends of the accepted nulls, at the row's alpha."""
@@ -61,8 +68,21 @@ class StoredTrials:
         for job, cells in self.jobs.items():
             if wanted.keys().isdisjoint(cells):
                 continue
-            reader = BlockReader(self._blocks(job), len(cells))
-            for group in reader.groups:
+            if job not in self._readers:
+                self._readers[job] = BlockReader(self._blocks(job), len(cells))
+            for group in self._readers[job].groups:
                 if not wanted.keys().isdisjoint(cells[group.start : group.stop]):
-                    for number, trials in zip(group, reader.cells(group), strict=True):
+                    for number, trials in zip(group, self._cells(job, group), strict=True):
                         yield from ((row, trials) for row in wanted.get(cells[number], []))
+
+    def _cells(self, job: str, group: range) -> Iterable[Mapping[str, np.ndarray]]:
+        if (job, group) not in self._kept:
+            cells = self._readers[job].cells(group)
+            if self.count > GROUP_ROWS or self._kept_bytes > _MOST_KEPT_BYTES:
+                return cells
+            self._kept[job, group] = list(cells)
+            for columns in self._kept[job, group]:
+                for values in columns.values():
+                    values.flags.writeable = False
+                    self._kept_bytes += values.nbytes + _ARRAY_BYTES
+        return map(dict, self._kept[job, group])

@@ -131,3 +131,13 @@ def test_every_test_has_a_look_of_its_own():
     own = [f"mine {number}" for number in range(12)]
     assert len({style_of(name, among=own) for name in own} - set(styles)) == len(own)
     assert [name for name in TESTS if display_name(name) != name] == ["resampled_t", "kfold_t"]
+
+
+def test_trials_that_are_kept_for_the_next_figure_cannot_be_changed_by_their_reader():
+    result = run(REGRESSION, "corrected_t", trials=20)
+    ((_, first),) = result.each_trials(result.rows())
+    wanted = {name: values.tolist() for name, values in first.items()}
+    assert not any(values.flags.writeable for values in first.values())
+    first.clear()
+    ((_, again),) = result.each_trials(result.rows())
+    assert {name: values.tolist() for name, values in again.items()} == wanted

@@ -9,6 +9,7 @@ from matplotlib.ticker import MaxNLocator
 
 import calib
 from calib.figures import add_legend, nominal_line, panel_grid
+from calib.figures.layout import fix_layout
 from calib.reporting import display_name, format_rate, markdown_table
 from calib_experiments.drawing import draw_rates
 from calib_experiments.estimates import mean, rates
@@ -99,6 +100,7 @@ def _head_to_head(result: calib.Result, family: str, quantity: str) -> Figure:
         rows = [cells(result, test, sizes, problem=problem, quantity=quantity)[0] for test in METHODS]
         _curves(result, panel, rows, [{} for _ in rows], 5 * rows[METHODS.index("corrected_t")]["estimate_sd"])
     add_legend(figure)
+    fix_layout(figure)
     return figure
 
 
@@ -111,11 +113,12 @@ def _sweeps(result: calib.Result, family: str) -> Figure:
         looks = [{"label": f"{key} = {value}", "color": _COLOURS[value]} for value in _VALUES[key]]
         _curves(result, panel, rows, looks, 5 * cells(result, test, NINE_TENTHS, **where)[0]["estimate_sd"])
     add_legend(figure)
+    fix_layout(figure)
     return figure
 
 
 def _curve_grid(titles: list[str], quantity: str, columns: int) -> tuple[Figure, list[Axes]]:
-    xlabel, size = f"null value of {QUANTITIES[quantity]}", (7 / columns, 1.7 if columns > 2 else 2.3)
+    xlabel, size = f"null value of {QUANTITIES[quantity]}", (7 / columns, 1.5 if columns > 2 else 2.3)
     figure, panels = panel_grid(len(titles), columns, xlabel=xlabel, ylabel="rejection rate", panel_size=size)
     for title, panel in zip(titles, panels, strict=True):
         panel.set_title(title, fontsize=8, y=1)
@@ -125,12 +128,14 @@ def _curve_grid(titles: list[str], quantity: str, columns: int) -> tuple[Figure,
 def _curves(result: calib.Result, panel: Axes, rows: list[Row], looks: list[dict[str, Any]], reach: float) -> None:
     truth = min(rows, key=lambda row: row["truth_se"])["truth"]
     nulls = truth + np.linspace(-reach, reach, 61)
-    points = result.rejection_rate(nulls, rows).to_pylist()
+    points = result.rejection_rate(nulls, rows).select(["cell", "test", "rate", "rate_low", "rate_high"]).to_pylist()
     for row, look in zip(rows, looks, strict=True):
         own = [point for point in points if point["cell"] == row["cell"]]
         marks = {"marker": ""} if look else {"markevery": (2 * rows.index(row), 14), "markersize": 3}
         draw_rates(panel, sign(row) * nulls, own, "rate", linewidth=0.9, clip_on=False, **marks, **look)
     panel.axvline(sign(rows[0]) * truth, color="0.6", linewidth=0.6, zorder=0)
     nominal_line(panel, ALPHA)
-    panel.xaxis.set_major_locator(MaxNLocator(4))
-    panel.set_ylim(0, 1)
+    # A tick in the margin could touch the next panel's.
+    low, high = sorted(sign(rows[0]) * nulls[[0, -1]])
+    ticks = [tick for tick in MaxNLocator(4).tick_values(low, high) if low <= tick <= high]
+    panel.set(xticks=ticks, yticks=[0, 0.25, 0.5, 0.75, 1], ylim=(0, 1))
