@@ -6,4 +6,12 @@ nor Matplotlib.
 
 import lazy_loader
 
-__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+_public_name, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
+
+
+def __getattr__(name: str) -> object:
+    if name != "__version__":
+        return _public_name(name)
+    from importlib.metadata import version  # slow to import, and seldom needed
+
+    return version("cvcalib")

@@ -54,3 +54,5 @@ from .significance.rowwise.function import rowwise_cv as rowwise_cv
 from .significance.split_half import sharp as sharp
 from .study.study import Study as Study
 from .tabular.reader import read_table as read_table
+
+__version__: str

@@ -34,7 +34,9 @@ def parse_assignments(given: Iterable[str]) -> dict[str, Any]:
         try:
             (values[key],) = tomllib.loads(f"value = {_TOKEN.sub(_quoted, text)}").values()
         except ValueError:
-            raise InputError(f"--set {assignment!r}: the value is no TOML; check its brackets and quotes") from None
+            raise InputError(
+                f"--set {assignment!r}: the value is not valid TOML; check its brackets and quotes"
+            ) from None
     return values
 
 

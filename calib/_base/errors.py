@@ -1,14 +1,32 @@
 """The errors that are the user's to mend. The command line prints them as one line and exits with status 2."""
 
 import pickle
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Self
+
+_READINGS = (
+    "If rows with the same value belong together",
+    "If the rows are independent, and the column is not a feature",
+    "If the rows are independent, and the column is a feature",
+)
 
 
 class InputError(ValueError):
-    """A study, file or argument is wrong. The message names the key, the value and what would be valid."""
+    """A study, file or argument is wrong. The message names the key, the value and what would be valid.
+
+    It is a `ValueError`.
+
+    Examples
+    --------
+    >>> import calib
+    >>> try:
+    ...     calib.holm([0.2, 1.5])
+    ... except calib.InputError as error:
+    ...     print(error)
+    pvalues[1] = 1.5: should be between 0 and 1
+    """
 
     __module__ = "calib"
 
@@ -19,9 +37,21 @@ class GroupQuestion(InputError):
     column: str
     why: str
 
+    @classmethod
+    def about(cls, column: str, why: str, answers: Sequence[str], on_lines: bool = False) -> Self:
+        """`answers` say how to keep the groups whole, to ignore the column and, if one can, to learn from it."""
+        gap, after = ("\n", "\n  ") if on_lines else (" ", " ")
+        question = cls(
+            f"column {column!r} looks like a column of groups, such as the patient of each visit ({why}). A group "
+            "that is split between training and test rows makes the learners look too good. Say what the column is."
+            + "".join(f"{gap}{case}:{after}{answer}" for case, answer in zip(_READINGS, answers, strict=False))
+        )
+        question.column, question.why = column, why
+        return question
+
 
 class UserCodeError(RuntimeError):
-    """A user's own source, estimator or test raised. The original exception is the cause.
+    """Your own source, estimator or test failed. Its exception, with the traceback, is this one's `__cause__`.
 
     Attributes
     ----------
@@ -29,6 +59,18 @@ class UserCodeError(RuntimeError):
         In a study, the trial's number and the study's seed.
     replay : callable or None
         In a study, makes the failing call again in this process, where a debugger can stop in it.
+
+    Examples
+    --------
+    >>> import calib
+    >>> def my_test(a, b):
+    ...     raise ZeroDivisionError
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> try:
+    ...     calib.run({"problem": problem, "test": {"name": my_test}}, trials=2, workers=1)
+    ... except calib.UserCodeError as error:
+    ...     print(error.trial, type(error.__cause__).__name__)
+    0 ZeroDivisionError
     """
 
     __module__ = "calib"

@@ -14,7 +14,24 @@ _SAME_PVALUE = 1e-9  # relative: counts of errors give many equal p-values, and 
 
 
 class Rate(NamedTuple):
-    """A share of trials, its standard error and its 95% Wilson limits."""
+    """A share of trials with its uncertainty, as `rate` returns it.
+
+    Attributes
+    ----------
+    value
+        The share.
+    se
+        Its Monte Carlo standard error: how much it would vary between simulations with this many trials.
+    low, high
+        Wilson's 95% interval, which holds for shares near 0 or 1 too.
+
+    Examples
+    --------
+    >>> import calib
+    >>> never = calib.rate(0, 100)
+    >>> never.value, never.se, round(never.high, 3)
+    (0.0, 0.0, 0.037)
+    """
 
     value: float
     se: float
@@ -23,11 +40,31 @@ class Rate(NamedTuple):
 
 
 def rate(hits: float, trials: float, other_error: float = 0.0) -> Rate:
-    """The rate of `hits` in `trials`. An independent `other_error` widens it as fewer trials would.
+    """The share of trials in which something happened, with its standard error and 95% interval.
+
+    Parameters
+    ----------
+    hits
+        In how many trials it happened.
+    trials
+        How many trials there were.
+    other_error
+        A standard error from another, independent source. It widens the interval as fewer trials would.
+
+    Returns
+    -------
+    Rate
+        The `value`, its standard error `se`, and the ends `low` and `high` of Wilson's interval.
+
+    References
+    ----------
+    - Wilson, E. B. (1927). Probable inference, the law of succession, and statistical inference. Journal of the
+      American Statistical Association, 22(158), 209-212. https://doi.org/10.1080/01621459.1927.10502953
 
     Examples
     --------
-    >>> print("{:.3f} {:.4f} {:.4f} {:.4f}".format(*rate(50, 1000)))
+    >>> import calib
+    >>> print("{:.3f} {:.4f} {:.4f} {:.4f}".format(*calib.rate(50, 1000)))
     0.050 0.0069 0.0381 0.0653
     """
     share = hits / trials
@@ -40,10 +77,32 @@ def rate(hits: float, trials: float, other_error: float = 0.0) -> Rate:
 
 
 def pvalues_at_truth(trials: Mapping[str, np.ndarray], zero_is_true: bool) -> Floats | None:
-    """The p-values behind `type1`, if the cell has one.
+    """Each trial's p-value against the true advantage. The Type I error is the share of these at or below alpha.
 
-    Where the truth is as good as zero, a test of zero alone is judged against zero, and so is a trial without spread,
-    which would otherwise reject a truth that differs from zero by a hair.
+    `Result.pvalues` gives the same for one row of a summary; this is for a loop over `Result.each_trials`.
+
+    Parameters
+    ----------
+    trials
+        The columns of one test's trials on one problem, from `Result.each_trials`.
+    zero_is_true
+        That column of the summary: whether the learners tie. If so, the p-value against zero serves for a test that has
+        no other. It also serves for a trial whose scores do not vary, which would otherwise reject a truth that differs
+        from zero by a hair.
+
+    Returns
+    -------
+    ndarray or None
+        None if the test can only test zero and the learners differ, so that it has no Type I error.
+
+    Examples
+    --------
+    >>> import calib
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> result = calib.run({"problem": problem, "test": {"name": "corrected_t", "k": [5, 15]}}, trials=200)
+    >>> for row, trials in result.each_trials(result.rows(k=5)):
+    ...     print((calib.pvalues_at_truth(trials, row["zero_is_true"]) <= 0.05).mean() == row["type1"])
+    True
     """
     if "p_truth" not in trials:
         return trials["p_zero"] if zero_is_true and "p_zero" in trials else None

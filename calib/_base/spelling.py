@@ -3,7 +3,7 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from calib._base.errors import unknown
 
@@ -19,6 +19,23 @@ def wrapped(text: object, width: int) -> str:
     """Text on lines of `width` characters, at least 28. A key keeps its value beside it, and a test its mark."""
     glued = one_line(text).replace(" = ", "\0=\0").replace(" (uncorrected)", "\0(uncorrected)")
     return textwrap.fill(glued, max(width, 28), break_on_hyphens=False).replace("\0", " ")
+
+
+def listed(words: Iterable[str], last: str = "and") -> str:
+    """Words joined as in a sentence: "a, b and c"."""
+    *others, final = words
+    return f"{', '.join(others)} {last} {final}" if others else final
+
+
+def folds_in_words(k: int, repeats: int = 1) -> str:
+    """The one way to say a cross-validation.
+
+    Examples
+    --------
+    >>> folds_in_words(5, 10), folds_in_words(5)
+    ('10 repeats of 5 folds', '5 folds')
+    """
+    return f"{repeats} repeats of " * (repeats > 1) + f"{k} folds"
 
 
 def plain_name(name: str) -> str:

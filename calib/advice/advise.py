@@ -38,40 +38,44 @@ def advise(
     seed: int = 0,
     workers: int | None = None,
 ) -> Advice:
-    """Recommend a test and its splits: at once from the atlas, given `n`; or by simulation, given a table.
+    """Recommend a test, and how to split your data for it.
+
+    Given `n`, it answers at once from the *atlas*: our stored measurements of each test on hundreds of benchmark
+    problems. Given a table, it also simulates on that.
 
     Parameters
     ----------
-    data : path, table, DataFrame or dict of columns
-        Your rows, as they are: empty cells and text need no coding.
-    label : str
+    data
+        Your table: a path, a DataFrame, an Arrow table or a dict of columns. Empty cells and text need no preparing.
+    label
         The column to predict.
-    a, b : str, dict or estimator
-        The learners, as `calib.compare` takes them or like ``"knn(n_neighbors=1)"``. By default a tree and least
-        squares.
-    n : int
+    a, b
+        The learners, as `compare` takes them, or like ``"knn(n_neighbors=1)"``. By default a tree and least squares.
+    n
         The number of rows, in place of `data`.
-    budget : int
-        The most fits of each learner that your comparison may take.
-    alpha : float
-        0.01, 0.05 or 0.1.
-    metric : str, optional
+    budget
+        How many times you can afford to train each learner.
+    alpha
+        The significance level: 0.01, 0.05 or 0.1.
+    metric
         By default "error" for classes and "mse" otherwise.
-    groups : str, optional
+    groups
         The column that says which rows belong together, such as a patient's visits.
-    ignore, keep : list of str
-        Columns to leave out; columns that are features, though they look like an identifier, groups or the label.
-    difference : float, optional
-        Also give the power for a difference of this size, in the metric's units.
-    time_limit : float
-        Seconds. If it cuts the simulation short, the figures can differ between calls, within their errors.
-    seed : int
-    workers : int, optional
-        Processes; by default all cores.
+    ignore, keep
+        Columns to leave out; and columns to learn from, though they look like an identifier, groups or the label.
+    difference
+        Also give the chance of finding a difference of this size (the power), in the metric's units.
+    time_limit
+        In seconds. If it cuts the simulation short, the figures can differ between calls, within their errors.
+    seed
+        The simulation's random seed.
+    workers
+        How many cores to use, by default all.
 
     Returns
     -------
     Advice
+        Print it for the answer, with the `compare` call that carries it out.
 
     Raises
     ------
@@ -80,7 +84,8 @@ def advise(
 
     Examples
     --------
-    >>> advice = advise(n=800, budget=20)
+    >>> import calib
+    >>> advice = calib.advise(n=800, budget=20)
     >>> advice.recommended.fits <= 20, advice.call.startswith("calib.compare(a, b, X, y, test=")
     (True, True)
     """
@@ -91,7 +96,7 @@ def advise(
         given[key] = [names] if isinstance(names, str) else [*(() if names is None else names)]
     request = Options.from_keys(given)
     if (data is None) == (n is None):
-        raise InputError("give either n, for advice from the atlas, or data and label, to simulate on your table")
+        raise InputError("give either n, for advice from stored studies, or data and label, to simulate on your table")
     if metric is not None and metric not in METRICS:
         raise unknown("metric", metric, METRICS)
     learners = {"a": learner_keys(a, "a"), "b": learner_keys(b, "b")}
@@ -174,9 +179,9 @@ def _advice(
     top = max(one.atlas_power for one in family)
     (fewest, most), failures = atlas.sizes, atlas.failures(best, metric)
     if not fewest <= fields["n"] <= most:
-        notes = [*notes, f"The atlas's problems have {fewest:,} to {most:,} rows; yours lies outside that."]
+        notes = [*notes, f"Our benchmark problems have {fewest:,} to {most:,} rows; yours lies outside that."]
     if (groups := fields.get("n_groups") or _FEWEST_GROUPS) < _FEWEST_GROUPS:
-        notes = [*notes, f"{groups} groups are fewer than the atlas's problems have; take every figure as rough."]
+        notes = [*notes, f"{groups} groups are fewer than our benchmark problems have; take every figure as rough."]
     return Advice(
         candidates=candidates,
         budget=request.budget,

@@ -12,45 +12,58 @@ SLIGHT_POWER = 0.03  # not worth more fits
 
 @dataclass(frozen=True, kw_only=True)
 class Candidate:
-    """One design. Its figures are from the table if it was simulated there, and otherwise from the atlas.
+    """One design (a test with its splits) that `advise` considered, with what was measured of it.
 
-    After a pilot, `truth`, `detectable_shift`, `power` and `real_power` are rough figures for the table, and the Type
-    I error is the atlas's.
+    Its figures are from your table if it was simulated there, and otherwise from the atlas. If the learners were too
+    slow for that and were compared only once, `truth`, `detectable_shift`, `power` and `real_power` are rough figures
+    for the table, and the Type I error is the atlas's. Each name that ends in ``_se`` is a standard error.
 
     Attributes
     ----------
     test, k, repeats, test_fraction, halvings
-        The design; None where a key does not apply.
-    stratify : bool
-        Whether the splits keep the classes' shares, as `calib.compare`'s do for F1 and AUC.
-    fits, n_train : int
-        Fits of each learner, and the training rows that the test speaks about.
-    verdict : str
-        "holds", "undecided" or "fails": where the Wilson limits of `type1` lie against 1.2 alpha.
+        The design; None where a setting does not apply.
+    keys, label
+        Its settings as `compare` takes them, and the design in one text.
+    stratify
+        Whether the splits keep the classes' shares, as those of `compare` do for F1 and AUC.
+    fits, n_train
+        How often it trains each learner, and on how many rows.
+    verdict
+        "holds", "undecided" or "fails": whether the 95% interval of `type1` lies below, around or above 1.2 alpha.
     type1, type1_se, type1_low, type1_high, trials
-        From the atlas, those of its worst problem.
+        The Type I error with its 95% interval, and the trials behind it. From the atlas, those of its worst problem.
     calibrated_alpha
-        The p-value threshold that brings the Type I error down to alpha. From the atlas, the threshold at which it
-        fails no more often than the safest design. If it fails on a table, the figures below are at this threshold.
+        The threshold for p that brings the Type I error down to alpha. From the atlas, the threshold at which it fails
+        no more often than the safest design. If it fails on a table, the figures below are at this threshold.
     detectable_shift, detectable_shift_se
         The difference that it finds 80% of the time. From the atlas, that on a typical problem with your metric and
-        rows; it then has no error, and is None for a metric in the response's units.
+        rows; it then has no error, and is None for a metric in the label's units.
+    truth, truth_se
+        On a table, the true advantage of the first learner.
     power, power_se
-        Against the pair's own advantage, which is `truth`. From the atlas, `atlas_power`.
+        How often it finds that advantage. From the atlas, `atlas_power`.
     real_power, real_power_se
-        On a table, against the `difference` that was asked for.
+        On a table, how often it finds the `difference` that was asked for.
     degenerate
-        The share of trials on the table without spread.
+        The share of trials on the table in which the learners' difference did not vary.
     atlas_fail_share, atlas_fail_share_se
         The share of the atlas's problems on which it fails.
     atlas_type1, atlas_type1_se, atlas_problem
-        The atlas's worst case.
+        Its largest Type I error in the atlas, and the name of that problem.
     atlas_power, atlas_power_se
-        The mean over the atlas's problems whose advantage is neither hopeless nor plain.
+        Its mean power over the atlas's problems whose advantage is neither hopeless nor obvious.
     atlas_adjusted_power, atlas_adjusted_power_se
         The same with the threshold for p that is right for each problem, which no user can know.
     atlas_shift
-        What it typically detects in the atlas, in `detectable_shift`s of `corrected_kfold_t` on 10 repeats of 5 folds.
+        The difference that it typically finds in the atlas, as a multiple of what `corrected_kfold_t` finds on 10
+        repeats of 5 folds.
+
+    Examples
+    --------
+    >>> import calib
+    >>> design = calib.advise(n=800, budget=20).recommended
+    >>> design.fits <= 20, design.label.startswith(design.test)
+    (True, True)
     """
 
     test: str
@@ -103,7 +116,7 @@ class Candidate:
 
     @property
     def family(self) -> str:
-        """The label without the key that only adds splits. Within a family, fewer fits are the first of more."""
+        """The label without the key that adds splits. A family's smaller designs use its largest's first splits."""
         adds_splits = "halvings" if self.halvings else "repeats" if self.repeats else "k" if self.test_fraction else ""
         return design_label(self.test, {key: value for key, value in self._sizes.items() if key != adds_splits})
 

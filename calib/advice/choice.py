@@ -36,7 +36,7 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
     simulation.run(deadline)
     if (pilot := simulation.pilot) is None:
         late = (
-            f"Not even a pilot of {smallest.fits} fits ended within {limit}, so these figures are not for your table; "
+            f"Not even a run of {smallest.fits} fits ended within {limit}, so these figures are not for your table; "
             "give a longer one. After an installation, the first runs also spend time on compiling."
         )
         return Weighed("atlas", designs, None, [late])
@@ -51,19 +51,19 @@ def weigh(table: TableProblem, affordable: list[Candidate], atlas: Atlas, reques
             [attainable(one, problem.metric, problem.n, request.alpha, request.difference) for one in found]
         )
         if ordered[0].label != first.label:
-            notes.insert(0, f"On your table this design beats the usual choice, which is {first.label}.")
+            notes.insert(0, f"On your table this test beats the usual choice, which is {first.label}.")
         if (share := ordered[0].degenerate or 0) > 0.5:
-            notes.insert(0, f"In {share:.0%} of the simulated data sets the learners' difference had no spread.")
+            notes.insert(0, f"In {share:.0%} of the simulated data sets the learners' difference did not vary.")
         return Weighed("table", ordered, pilot.seconds_per_fit * ordered[0].fits, notes)
 
     seconds, why = pilot.seconds_per_fit * first.fits, f"These learners are too slow to simulate within {limit}"
     if simulation.failure:
         why = f"The table could not be simulated ({simulation.failure})"
     if rough := piloted(first, pilot, atlas, request):
-        said = f"{why}, so a pilot of {pilot.design.fits} fits stands in."
+        said = f"{why}, so one real comparison of {pilot.design.fits} fits stands in."
         rough = attainable(rough, problem.metric, problem.n, request.alpha, request.difference)
         return Weighed("pilot", [rough], seconds, [said, *notes])
-    said = f"{why}, and a pilot showed no spread to go by, so these figures are not for your table."
+    said = f"{why}, and in one real comparison their difference did not vary, so these figures are not for your table."
     return Weighed("atlas", designs, seconds, [said, *notes])
 
 

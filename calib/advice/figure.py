@@ -20,12 +20,12 @@ def _band(family: list[Candidate], name: str) -> tuple[np.ndarray, ...]:
 
 
 def draw(advice: Findings) -> Figure:
-    shown = {"atlas_fail_share": "Share of the atlas's problems that fail"}
+    shown = {"atlas_fail_share": "Share of benchmark problems that fail"}
     if advice.basis == "table":
         shown = {"type1": "Type I error on your table", **shown}
         shown["detectable_shift"] = f"Detectable difference in {advice.metric}"
     else:
-        shown["atlas_power"] = "Mean power in the atlas"
+        shown["atlas_power"] = "Mean power on benchmark problems"
     figure, panels = panel_grid(
         len(shown), titles=list(shown.values()), xlabel="fits of each learner", sharex=True, sharey=False
     )

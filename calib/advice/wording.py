@@ -1,7 +1,7 @@
 """The answer in five lines."""
 
 from calib._base.metrics import METRICS
-from calib._base.spelling import one_line
+from calib._base.spelling import folds_in_words, one_line
 from calib.advice.candidate import Candidate
 from calib.advice.findings import Findings
 from calib.benchmarking.league import LEEWAY
@@ -24,7 +24,7 @@ def _design(one: Candidate) -> str:
         return f"{one.test} on {splits} {one.test_fraction:.0%} of the rows"
     if not one.k:
         return one.test
-    return f"{one.test} on {f'{one.repeats} repeats of ' * ((one.repeats or 1) > 1)}{one.k} folds"
+    return f"{one.test} on {folds_in_words(one.k, one.repeats or 1)}"
 
 
 def _run(advice: Findings) -> str:
@@ -49,7 +49,7 @@ def _duration(seconds: float) -> str:
 
 def _type1(advice: Findings) -> str:
     best, limit = advice.recommended, LEEWAY * advice.alpha
-    failures = f"above {limit:g} on {_share(best.atlas_fail_share, best.atlas_fail_share_se)} of our test problems"
+    failures = f"above {limit:g} on {_share(best.atlas_fail_share, best.atlas_fail_share_se)} of our benchmark problems"
     if advice.metric_fail_share is not None:
         share = _share(advice.metric_fail_share, advice.metric_fail_share_se)
         failures += f" ({share} of those scored by {advice.metric})"
@@ -59,7 +59,7 @@ def _type1(advice: Findings) -> str:
     if best.verdict != "fails":
         return f"{found}; it is {failures}"
     if best.calibrated_alpha is None:
-        return f"{found}, which is too high, and no stricter threshold for p mends it"
+        return f"{found}, which is too high, and no stricter threshold for p brings it down"
     return f"{found}, which is too high: reject only at p <= {best.calibrated_alpha:.2g}"
 
 
@@ -69,7 +69,7 @@ def _detects(advice: Findings) -> str:
     if advice.basis == "table" and best.verdict == "fails" and best.calibrated_alpha is None:
         return f"nothing that you could trust{lead}"
     if shift is None and advice.basis == "atlas":
-        return f"a difference in {metric.name} that depends on your response's units, so it takes a run on your table"
+        return f"a difference in {metric.name} that depends on the units of your label; give your table to find out"
     if shift is None or (metric.for_classes and metric.name != "log_loss" and shift > _HOPELESS):
         return f"next to nothing: no likely difference in {metric.name} is found 80% of the time{lead}"
     if advice.basis == "atlas":
@@ -85,7 +85,7 @@ def _lead(advice: Findings) -> str:
     """No test's result: the table's own lead, beside what can be detected."""
     lead, error = advice.recommended.truth or 0.0, advice.recommended.truth_se or 0.0
     a, b = (advice.a, advice.b) if advice.a != advice.b else ("a", "b")
-    where = "in the pilot" if advice.basis == "pilot" else "on these rows"
+    where = "in one real comparison" if advice.basis == "pilot" else "on these rows"
     if abs(lead) <= 2 * error * (advice.basis == "table"):  # a pilot's error is no fault of simulation
         return f"{where} {a} and {b} are about level"
     return f"{where} {a} {'leads' if lead > 0 else 'trails'} {b} by about {abs(lead):.2g}"
@@ -94,16 +94,14 @@ def _lead(advice: Findings) -> str:
 def _more_fits(advice: Findings) -> str:
     best, better = advice.recommended, advice.beyond_budget
     if better is None:
-        return (
-            "no design that we have measured does better; to find half the difference takes about four times the data"
-        )
+        return "no test that we have measured does better; to find half the difference takes about four times the data"
     ratio = better.atlas_shift / best.atlas_shift
     shift = better.detectable_shift if advice.basis == "atlas" else ratio * (best.detectable_shift or 0)
     finds = f"about {shift:.2g}" if shift else f"a difference about {ratio:.2g} times as large"
     failures = _share(better.atlas_fail_share, better.atlas_fail_share_se)
     return (
-        f"{better.fits} ({_design(better)}) would detect {finds}, with a Type I error above "
-        f"{LEEWAY * advice.alpha:g} on {failures} of our test problems"
+        f"{better.fits} fits ({_design(better)}) would detect {finds}, with a Type I error above "
+        f"{LEEWAY * advice.alpha:g} on {failures} of our benchmark problems"
     )
 
 

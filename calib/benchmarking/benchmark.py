@@ -29,29 +29,40 @@ def benchmark(
     progress: Progress | None = None,
     **keys: object,
 ) -> Benchmark:
-    """Rank a test against the established ones, on the same data sets. The rivals are not fitted again.
+    """Rank a test against the established ones, by its Type I error and power on a suite of problems.
+
+    Your test runs on the very data sets that the others saw. Their results are stored, so they need not run again.
 
     Parameters
     ----------
-    test : str, callable or dict
-        A built-in test's name, your function or ``"file.py:function"``; or a study's whole ``[[test]]`` block.
-    suite : "quick", "classic", "wide" or "confirmation"
-    alpha : float
-        0.01, 0.05 or 0.1. One run serves all three.
-    trials : int, optional
-        For each problem; by default 1,000, as the rivals have.
-    out : path, optional
-        A folder for the trials, the report, the figure, the LaTeX and the failing problems. A run in it goes on.
+    test
+        A built-in test's name, your function or ``"file.py:function"``; or a study's whole ``[[test]]`` block as a
+        dict.
+    suite
+        The set of problems: "quick", "classic", "wide" or "confirmation".
+    alpha
+        The significance level: 0.01, 0.05 or 0.1. One run serves all three.
+    trials
+        Simulated data sets for each problem; by default 1,000, as the other tests have.
+    out
+        A folder for the trials, the report, the figure, the LaTeX and the failing problems. An earlier run in it is
+        continued.
     workers, executor, progress
-        As in `calib.run`.
+        The cores, where the work runs and a function to report to, as in `run`.
     **keys
-        The test's keys, as in a study: `k`, `resampling`, `examples`, ...
+        The test's settings, as in a study: `k`, `resampling`, `examples` and so on.
+
+    Returns
+    -------
+    Benchmark
+        Print it for the ranking.
 
     Examples
     --------
-    >>> league = benchmark("kfold_t", k=3, trials=50)
-    >>> league.yours[0].fits, league.designs[0].fail_share <= league.yours[0].fail_share
-    (3, True)
+    >>> import calib
+    >>> ranking = calib.benchmark("kfold_t", k=3, trials=2, workers=1)  # far too few trials to judge by
+    >>> ranking.yours[0].label
+    'kfold_t (uncorrected), k=3'
     """
     rivals = stored_rivals(suite, alpha)
     block = entry_block(test, keys)
@@ -60,13 +71,15 @@ def benchmark(
     own = [row | {"is_yours": True} for row in rows_at(records_of([result]), alpha)]
     if untied := len({row["problem"] for row in own if row["false_alarms"] is None}):
         if untied == len(problems):
-            raise InputError(f"this test can test only zero, and no learners tie in {suite}; let it take null")
+            raise InputError(
+                f"this test can test only zero, and no learners tie in {suite}; give your function an argument null"
+            )
         notes.append(
             f"The test can test only zero, so all Type I errors are from the {len(problems) - untied} problems where "
-            "the learners tie. A function that takes null is judged on every problem."
+            "the learners tie. A function with an argument null is judged on every problem."
         )
     if study.trials != TRIALS:
-        notes.append(f"Every design's failures are judged by the limits of {min(study.trials, TRIALS):,} trials.")
+        notes.append(f"Every design's failures are judged as if it had {min(study.trials, TRIALS):,} trials.")
     outcome = Benchmark(suite, alpha, notes, result, League.of(rivals + own, problems), problems, block)
     if out is not None:
         outcome.write(Path(out))
@@ -87,7 +100,8 @@ def entry_study(block: Block, suite: str, trials: int | None) -> tuple[Study, li
     problems, designs, notes = problems_of(suite), make_designs(block), []
     if any((design.test.alternative, design.test.estimand) != ("two-sided", "expected") for design in designs):
         raise InputError(
-            "the rivals are two-sided and aim at the expected advantage; leave out alternative and estimand"
+            "the stored tests are two-sided, and test the advantage averaged over training sets; "
+            "leave out alternative and estimand"
         )
     reasons: dict[str, Callable[[SuiteProblem, Design], bool]] = {
         "the test cannot read their metrics": lambda problem, design: not design.test.can_read(problem.metric),

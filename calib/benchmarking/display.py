@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from calib._base.spelling import one_line
-from calib.benchmarking.league import FINDABLE, LEEWAY, Standing
+from calib._base.citations import CITATIONS
+from calib._base.spelling import folds_in_words, one_line
+from calib.benchmarking.league import FINDABLE, LEEWAY, YARDSTICK, Standing
 from calib.benchmarking.suites import MOST_FITS
 from calib.reporting.numbers import MISSING, format_rate
 from calib.reporting.table import Table
@@ -30,15 +31,19 @@ def league_table(standings: Sequence[Standing], title: str, alpha: float, by: Se
         "power": [format_rate(one.power, one.power_se, 2) for one in standings],
         "width": [format_rate(one.width, one.width_se, 1) for one in standings],
     }
-    notes = [f"Fails on: the share of problems whose Type I error is clearly above {LEEWAY * alpha:g}."]
+    notes = [
+        f"Fails on: the share of problems whose Type I error is clearly above {LEEWAY * alpha:g}.",
+        "Fits: how often the test trains each learner. Power: how often it finds a real advantage.",
+    ]
     if not by:
         columns["safe p"] = [MISSING if one.safe_alpha is None else f"{one.safe_alpha:g}" for one in standings]
         columns["safe power"] = [format_rate(one.safe_power, one.safe_power_se, 2) for one in standings]
         notes.append(
-            "Safe power: the power when only p <= safe p rejects, which makes it as safe as the safest design."
+            "Safe p: the threshold for p at which the design (a test with its splits) fails no more often than the "
+            "safest design. Safe power: its power at that threshold."
         )
-    notes.append("Width: the interval's, in standard deviations of the estimate. Standard errors are in parentheses.")
-    return Table([{} for _ in standings], [], 0, columns, [title], notes)
+    notes.append("Width: of the confidence interval, in standard deviations of the estimate.")
+    return Table([{} for _ in standings], [], 0, columns, [title], [*notes, "Standard errors are in parentheses."])
 
 
 def power_against_safety(standings: Sequence[Standing], title: str) -> "Figure":
@@ -81,11 +86,13 @@ def power_against_safety(standings: Sequence[Standing], title: str) -> "Figure":
 
 def scoring_in_words(suite: str, alpha: float) -> str:
     low, high = FINDABLE
-    counted = f"a true advantage of {low:g} to {high:g} standard deviations of the estimate from 10 repeats of 5 folds"
+    folds = folds_in_words(**YARDSTICK[1])
+    counted = f"a true advantage of {low:g} to {high:g} standard deviations of the estimate from {folds}"
     counted = "a real advantage" if suite == "classic" else counted
     return (
-        f"The Type I error is the share of trials in which a test rejected the true advantage at alpha = {alpha:g}. "
-        f"A design fails on a problem if the lower 95% Wilson limit of that error is above {LEEWAY * alpha:g}. Power "
+        "A design's Type I error is the share of trials in which it rejected the true "
+        f"advantage at alpha = {alpha:g}. It fails on a problem if the lower end of that error's 95% interval "
+        f"({CITATIONS['wilson1927'].short}) is above {LEEWAY * alpha:g}. Power "
         f"is the mean rate of rejecting zero over the problems with {counted}. "
         "For each design we also give its power at the largest threshold for p at which it fails no more often than "
         "the safest design. Standard errors are over problems, and for the worst case over trials."

@@ -25,27 +25,41 @@ def design_label(test: str, keys: dict[str, Any]) -> str:
 
 @dataclass(frozen=True, kw_only=True)
 class Standing:
-    """One design's line in a league table. An error is that of a mean or a share over problems, drawn at random.
+    """One line of a `Benchmark`'s ranking: a *design*, which is a test with its splits.
+
+    Each name that ends in ``_se`` is a standard error. It is over the problems, but for `worst_type1_se`, which is over
+    trials.
 
     Attributes
     ----------
-    test, keys, fits
-        The design, and its fits of each learner.
-    problems : int
-        Those on which it has a Type I error.
+    test, keys, label
+        The test's name, its settings, and both in one text.
+    fits
+        How often it trains each learner.
+    problems
+        The number of problems on which it has a Type I error.
     fail_share, fail_share_se
-        The share of them where the lower 95% limit of that error is above 1.2 alpha.
+        The share of them on which it fails: the lower end of that error's 95% interval is above 1.2 alpha.
     worst_type1, worst_type1_se, worst_problem
-        The largest of those errors, with its Monte Carlo error.
+        Its largest Type I error, and the name of that problem.
     power, power_se
-        The mean over the problems whose advantage is neither hopeless nor plain; on `classic`, over all real ones.
+        Its mean power over the problems whose advantage is neither hopeless nor obvious; on the suite "classic", over
+        all whose learners differ.
     width, width_se
-        The interval's mean width, in standard deviations of the estimate on 10 repeats of 5 folds.
+        The mean width of its confidence interval, in standard deviations of the estimate on 10 repeats of 5 folds.
     safe_alpha, safe_power, safe_power_se
         The largest threshold for p at which it fails no more often than the safest design, and its power there.
-    is_yours : bool
-    on_subset : bool
-        Whether it ran on under half of the table's problems, so that its figures do not compare with the others'.
+    is_yours
+        Whether this is the test that you gave.
+    on_subset
+        Whether it ran on under half of the problems, so that its figures cannot be compared with the others'.
+
+    Examples
+    --------
+    >>> import calib
+    >>> safest = calib.benchmark("kfold_t", k=3, trials=2, workers=1).designs[0]  # far too few trials to judge by
+    >>> 0 <= safest.fail_share <= 1, safest.label.startswith(safest.test)
+    (True, True)
     """
 
     test: str

@@ -16,7 +16,8 @@ from calib.benchmarking.league import League, Standing, standings_by_kind, type1
 from calib.benchmarking.problem import SuiteProblem
 from calib.benchmarking.suites import SEED, TRIALS
 from calib.reporting import format_rate, listed, markdown_table, markdown_text
-from calib.reporting.formats import Format, render_paragraph, render_table
+from calib.reporting.bibliography import Bibliography, MethodsFormat
+from calib.reporting.formats import Format, render_table
 from calib.results.result import Result
 
 if TYPE_CHECKING:
@@ -27,21 +28,42 @@ _WIDE_ENOUGH = 200  # characters: a league's lines cannot be folded
 
 @dataclass(frozen=True, repr=False)
 class Benchmark:
-    """A test beside the stored rivals. It prints as a league table.
+    """What `benchmark` returns: your test beside the established ones. It prints as a ranking.
+
+    A *design* is a test with its splits. It *fails* on a problem if its Type I error there is clearly above 1.2 alpha.
 
     Attributes
     ----------
-    suite : str
-    alpha : float
-    designs : list of Standing
-        Yours and the rivals', the safest first. `yours` has the former.
-    failures : list of dict
-        For each problem where your test fails, the worst first: `problem`, `design`, `type1`, `type1_se`, and
-        `study`, which `calib.run` takes.
-    notes : list of str
+    suite, alpha
+        The name of the set of problems, and the significance level.
+    designs
+        A `Standing` for each design, yours and the others, those that fail least first.
+    yours
+        Those of them that are yours.
+    by_kind
+        `designs` again for each kind of problem, by its name.
+    failures
+        A dict for each problem on which your test fails, the worst first: `problem`, `design`, `type1`, `type1_se`, and
+        `study`, which `run` takes.
+    notes
         What was left out, and why.
-    result : Result
-        Your test's own study.
+    result
+        The `Result` of your test's own study.
+
+    Examples
+    --------
+    >>> import calib
+    >>> ranking = calib.benchmark("kfold_t", k=3, trials=2, workers=1)  # far too few trials to judge by
+    >>> ranking.table().splitlines()[0]
+    'Suite quick: 48 problems, at alpha = 0.05.'
+    >>> ranking.kinds_table().splitlines()[0]
+    'kfold_t (uncorrected), k=3, by kind of problem.'
+    >>> "booktabs" in ranking.to_latex(), "@article{dietterich1998," in ranking.methods("bibtex")
+    (True, True)
+    >>> ranking.to_dict()["suite"], ranking.plot().get_label()[:28]
+    ('quick', 'Up and to the left is better')
+    >>> ranking.write(ranking.result.folder).name
+    'benchmark.md'
     """
 
     suite: str
@@ -86,14 +108,43 @@ class Benchmark:
         return f"Suite {self.suite}: {len(self._problems)} problems, at alpha = {self.alpha:g}."
 
     def table(self, format: Format = "text") -> str:
-        """The league table as "text", "markdown" or "latex"."""
+        """The ranking of all the designs.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex".
+
+        Returns
+        -------
+        str
+            The table, with notes that explain it.
+        """
         return render_table(league_table(self.designs, self._title, self.alpha), format, _WIDE_ENOUGH)
 
     def to_latex(self) -> str:
+        """`table` in LaTeX.
+
+        Returns
+        -------
+        str
+            The table with its caption. Its first line names the LaTeX packages that it needs.
+        """
         return self.table("latex")
 
     def kinds_table(self, format: Format = "text") -> str:
-        """Your test by kind of problem."""
+        """How your test does on each kind of problem.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex".
+
+        Returns
+        -------
+        str
+            A table for each of your designs.
+        """
         tables = []
         for design in self.yours:
             own = {
@@ -107,21 +158,65 @@ class Benchmark:
         return "\n\n".join(tables)
 
     def plot(self) -> "Figure":
-        """Power against the share of problems that fail."""
+        """Draw each design's power against the share of problems on which it fails.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Its label (`get_label`) is a caption. Save it with `savefig`.
+        """
         return power_against_safety(self.designs, self._title)
 
-    def methods(self, format: Format = "text") -> str:
-        """A methods paragraph as "text", "markdown" or "latex"."""
+    def methods(self, format: MethodsFormat = "text") -> str:
+        """A paragraph for a paper's methods section, which says how the benchmark ran; or the BibTeX for it.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex" for the paragraph; "bibtex" for the BibTeX entries of cvcalib and of every
+            work that the paragraph cites.
+
+        Returns
+        -------
+        str
+            The paragraph, or the entries.
+        """
+        paragraph, works = self._methods
+        return works.render(paragraph, format)
+
+    @cached_property
+    def _methods(self) -> tuple[str, Bibliography]:
         rivals, version = sum(not one.is_yours for one in self.designs), self.result.versions.get("cvcalib", "")
+        works = Bibliography(version)
+        sources = dict.fromkeys(one.keys["source"] for one in self._problems)
+        tables = [f"{name} ({cited})" for name in sources if (cited := works.cite_table(name))]
         ran = (
             f"We ran {listed(f'{one.label} ({one.fits} fits)' for one in self.yours)} on {len(self._problems)} "
             f"problems of the suite '{self.suite}' of cvcalib {version}, with {self.result.study['trials']:,} "
-            f"trials each, and compared it with the stored results of {rivals} other designs on the same data "
-            f"sets ({TRIALS:,} trials each)."
+            f"trials each, and compared it with the stored results of {rivals} other designs (tests with their "
+            f"splits) on the same data sets ({TRIALS:,} trials each)."
         )
-        return render_paragraph(" ".join([ran, scoring_in_words(self.suite, self.alpha), *self.notes]), format)
+        tests = [one.test for one in (*self.yours, *self.designs)]
+        sentences = [
+            ran,
+            works.cite_tests(tests, tests if any("groups" in one.kinds for one in self._problems) else ()),
+        ]
+        if tables:
+            sentences.append(f"Some problems drew their rows from the public tables {listed(tables)}.")
+        if "dietterich" in sources:
+            sentences.append(f"Some used a simulated pair of learners ({works.cite('dietterich1998')}).")
+        works.cite("wilson1927")
+        return " ".join([*sentences, scoring_in_words(self.suite, self.alpha), *self.notes]), works
 
     def to_dict(self) -> dict[str, Any]:
+        """The results as plain Python values, as ``calib benchmark --json`` prints them.
+
+        Returns
+        -------
+        dict
+            With `suite`, `alpha`, `designs`, `by_kind`, `failures`, `notes` and `methods`.
+        """
+
         def flat(one: Standing) -> dict[str, Any]:
             return {"test": one.test, **one.keys, **asdict(one)}
 
@@ -140,11 +235,23 @@ class Benchmark:
         }
 
     def write(self, folder: Path) -> Path:
-        """Write benchmark.md, league.tex, the figure and failures/ in a folder, and return the report's path."""
+        """Write the report benchmark.md, league.tex, league.bib, the figure, and a study file for each failure.
+
+        Parameters
+        ----------
+        folder
+            Where to write them.
+
+        Returns
+        -------
+        pathlib.Path
+            The report's path.
+        """
         from calib.figures import save_figure
 
         save_figure(figure := self.plot(), folder / "figures" / "league")
         (folder / "league.tex").write_text(f"{self.to_latex()}\n\n{self.methods('latex')}\n", encoding="utf-8")
+        (folder / "league.bib").write_text(f"{self.methods('bibtex')}\n", encoding="utf-8")
         lines = [
             {"problem": one["problem"], "Type I error": format_rate(one["type1"], one["type1_se"]), "study": file}
             for one, file in zip(self.failures, self._write_failures(folder), strict=True)
@@ -155,6 +262,7 @@ class Benchmark:
             "By kind of problem": self.kinds_table("markdown"),
             "Where it fails": markdown_table(lines) if lines else "On none of these problems.",
             "Methods": self.methods("markdown"),
+            "References": self._methods[1].as_markdown(),
         }
         text = "\n\n".join(["# Benchmark", *(f"## {title}\n\n{body}" for title, body in sections.items())])
         (path := folder / "benchmark.md").write_text(text + "\n", encoding="utf-8")

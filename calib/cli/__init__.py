@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+import calib
 from calib._base.errors import InputError, UserCodeError, exhaustion_explained
 from calib.cli.advise import advise
 from calib.cli.benchmark import benchmark
@@ -33,9 +34,7 @@ def new_app() -> typer.Typer:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        print(f"cvcalib {version('cvcalib')}")
+        print(f"cvcalib {calib.__version__}")
         raise typer.Exit
 
 

@@ -11,35 +11,42 @@ from typer import Option
 from calib._base.errors import GroupQuestion, InputError
 from calib.cli import options
 
-_LEARNER = "A name or an import path, with any keys: 'knn(n_neighbors=1)'. Or an estimator in a file: models.py:name."
+_LEARNER = "The first learner: a name or import path, as in 'knn(n_neighbors=1)', or models.py:name."
 
 
 def advise(
-    n: Annotated[int | None, Option("--n", metavar="N", help="Your rows, for an answer from the atlas.")] = None,
+    n: Annotated[int | None, Option("--n", metavar="N", help="How many rows you have, for a quick answer.")] = None,
     data: Annotated[Path | None, Option(metavar="FILE", help="Your table, to simulate on.")] = None,
     label: Annotated[str | None, Option(metavar="COLUMN", help="The column to predict.")] = None,
-    groups: Annotated[str | None, Option(metavar="COLUMN", help="Says which rows belong together.")] = None,
+    groups: Annotated[str | None, Option(metavar="COLUMN", help="The column that groups rows, as by patient.")] = None,
     a: Annotated[str | None, Option("--a", metavar="LEARNER", help=_LEARNER)] = None,
-    b: Annotated[str | None, Option("--b", metavar="LEARNER", help="Its rival.")] = None,
-    budget: Annotated[int, Option(metavar="FITS", help="The most fits of each learner that you can afford.")] = 50,
-    alpha: Annotated[float, Option(metavar="LEVEL", help="0.01, 0.05 or 0.1.")] = 0.05,
+    b: Annotated[str | None, Option("--b", metavar="LEARNER", help="The second learner.")] = None,
+    budget: Annotated[int, Option(metavar="FITS", help="How many times you can afford to train each learner.")] = 50,
+    alpha: Annotated[float, Option(metavar="LEVEL", help="The significance level: 0.01, 0.05 or 0.1.")] = 0.05,
     metric: Annotated[
-        str | None, Option(metavar="NAME", help="By default error for classes, and mse otherwise.")
+        str | None, Option(metavar="NAME", help="The score; by default error for classes, and mse otherwise.")
     ] = None,
-    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave it out; repeat the flag.")] = None,
-    keep: Annotated[list[str] | None, Option(metavar="COLUMN", help="A feature that looks like an id.")] = None,
-    difference: Annotated[float | None, Option(metavar="D", help="Give the power for this difference.")] = None,
-    time_limit: Annotated[float, Option(metavar="SECONDS", help="For the simulation on your table.")] = 60,
-    seed: Annotated[int, Option(metavar="S", help="Of the simulation.")] = 0,
+    ignore: Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave this column out. Repeatable.")] = None,
+    keep: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN", help="Learn from this column, though it looks like an id. Repeatable."),
+    ] = None,
+    difference: Annotated[
+        float | None, Option(metavar="D", help="Also give the chance of finding a difference of this size.")
+    ] = None,
+    time_limit: Annotated[float, Option(metavar="SECONDS", help="How long to simulate on your table.")] = 60,
+    seed: Annotated[int, Option(metavar="S", help="The simulation's random seed.")] = 0,
     workers: options.Workers = None,
     out: Annotated[
-        Path | None, Option(metavar="DIR", help="For the figure; by default out/advice, or none with --json.")
+        Path | None,
+        Option(metavar="DIR", help="The folder for the figure; by default out/advice, or none with --json."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Recommend a test, k and split ratio.
+    """Recommend a test, and how to split your data for it.
 
-    With --n it answers at once, from an atlas of stored studies. With --data and --label it simulates on your table.
+    With --n it answers at once, from stored studies of our benchmark problems (the atlas).
+    With --data and --label it simulates on your table.
     """
     given = dict(locals())
 
@@ -50,7 +57,7 @@ def advise(
     try:
         advice = calib.advise(**{key: value for key, value in given.items() if key not in ("out", "as_json")})
     except GroupQuestion as question:
-        raise InputError(_with_commands(question.column, question.why, given)) from None
+        raise _with_commands(question.column, question.why, given) from None
     typer.echo(advice.to_json() if as_json else advice)
     if out or not as_json:
         from calib.figures import save_figure
@@ -59,18 +66,10 @@ def advise(
         typer.echo(f"\nFigure: {files[0]}", err=True)
 
 
-def _with_commands(column: str, why: str, given: dict[str, Any]) -> str:
+def _with_commands(column: str, why: str, given: dict[str, Any]) -> GroupQuestion:
     ignore, keep = ([*(given[key] or []), column] for key in ("ignore", "keep"))
-    readings: dict[str, dict[str, Any]] = {
-        "Rows with one value belong together": {"groups": column},
-        "The rows are independent, and the column is no feature": {"ignore": ignore},
-        "The rows are independent, and the column is a feature": {"keep": keep},
-    }
-    question = (
-        f"column {column!r} looks like one of groups, such as patients ({why}). If it is, splits of single rows would "
-        "flatter the learners. Say what it is."
-    )
-    return "\n".join([question, *(f"{case}:\n  {_command(given | keys)}" for case, keys in readings.items())])
+    readings: list[dict[str, Any]] = [{"groups": column}, {"ignore": ignore}, {"keep": keep}]
+    return GroupQuestion.about(column, why, [_command(given | keys) for keys in readings], on_lines=True)
 
 
 def _command(given: dict[str, Any]) -> str:

@@ -14,20 +14,25 @@ from calib.cli import options
 def benchmark(
     test: Annotated[str, Argument(metavar="TEST", help="A built-in test's name, or file.py:function.")],
     settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A key of the test, such as k=10. Repeatable.")
+        list[str] | None, Option("--set", metavar="KEY=VALUE", help="A setting of the test, as in k=10. Repeatable.")
     ] = None,
-    suite: Annotated[str, Option(metavar="NAME", help="quick, classic, wide or confirmation.")] = "quick",
-    alpha: Annotated[float, Option(metavar="LEVEL", help="0.01, 0.05 or 0.1.")] = 0.05,
-    trials: Annotated[int | None, Option(metavar="N", help="For each problem (1,000, as the rivals have).")] = None,
+    suite: Annotated[
+        str, Option(metavar="NAME", help="The set of problems: quick, classic, wide or confirmation.")
+    ] = "quick",
+    alpha: Annotated[float, Option(metavar="LEVEL", help="The significance level: 0.01, 0.05 or 0.1.")] = 0.05,
+    trials: Annotated[
+        int | None, Option(metavar="N", help="Simulated data sets for each problem; by default 1,000.")
+    ] = None,
     out: options.Out = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    dry_run: Annotated[bool, Option("--dry-run", help="Only say what it would take.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Only estimate what the run would take.")] = False,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Rank a test against the established ones, on the same data sets.
+    """Rank a test against the established ones.
 
-    It prints the league table, and writes a report, a figure, LaTeX, and a study file for each problem where it fails.
+    All see the same data sets. It prints the ranking, and writes a report, a figure, LaTeX, BibTeX, and a study file
+    for each problem on which the test's Type I error is too high.
     """
     from dataclasses import asdict
 

@@ -12,25 +12,28 @@ from calib.cli.plot import Folder
 def export(
     folder: Folder,
     format: Annotated[
-        Literal["text", "markdown", "latex"], typer.Option(help="Of the table or the paragraph.")
+        Literal["text", "markdown", "latex", "bibtex"],
+        typer.Option(help="How to write the table or the paragraph. bibtex prints the works that the paragraph cites."),
     ] = "text",
     columns: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Measured columns; by default truth,type1,power.")
+        str | None, typer.Option(metavar="A,B", help="The results to show; by default truth,type1,power.")
     ] = None,
     where: Annotated[
-        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Only these rows; may be repeated.")
+        list[str] | None, typer.Option(metavar="KEY=VALUE", help="Show only the rows with this value. Repeatable.")
     ] = None,
     difference: Annotated[
-        tuple[str, str] | None, typer.Option(metavar="TEST TEST", help="One test's rates minus another's, paired.")
+        tuple[str, str] | None, typer.Option(metavar="TEST TEST", help="Show one test's rates minus another's.")
     ] = None,
-    methods: Annotated[bool, typer.Option("--methods", help="The methods paragraph.")] = False,
+    methods: Annotated[bool, typer.Option("--methods", help="Print a paragraph on how the study ran.")] = False,
 ) -> None:
-    """Print a result's table, or its methods paragraph, for a paper."""
+    """Print a result's table, methods paragraph or BibTeX, for a paper."""
     import pyarrow as pa
 
     from calib.reporting.table import USUAL_COLUMNS
     from calib.results.result import load
 
+    if format == "bibtex" and (columns or where or difference):
+        raise InputError("--format bibtex is for the whole study; leave out --columns, --where and --difference")
     if (methods and (columns or where or difference)) or (difference and columns):
         raise InputError("use one of --columns, --difference and --methods; --where goes with the first two")
     result, chosen = load(folder), dict[str, Any]()
@@ -43,7 +46,7 @@ def export(
             chosen[key] = value if key in texts else json.loads(value)
         except ValueError:
             raise InputError(f"--where {condition}: should be like k=15 or test=corrected_t") from None
-    if methods:
+    if methods or format == "bibtex":
         print(result.methods(format))
     elif difference:
         print(result.rate_difference(*difference, **chosen).table(format))

@@ -12,15 +12,20 @@ from calib.cli.stored_scores import with_file_flags
 def plan(
     flags: Any,
     difference: Annotated[float, Option(metavar="D", help="The smallest true advantage worth finding.")],
-    power: Annotated[float, Option(metavar="P", help="The chance that the study finds it.")] = 0.8,
-    seeds: Annotated[int | None, Option(metavar="S", help="The study's seeds; by default as many as it takes.")] = None,
+    power: Annotated[float, Option(metavar="P", help="The chance of finding it that you want.")] = 0.8,
+    seeds: Annotated[
+        int | None, Option(metavar="S", help="Training runs of each model; by default as many as needed.")
+    ] = None,
     pilot_size: Annotated[
         int | None, Option(metavar="N", help="The pilot's rows, or its groups, if the file does not say.")
     ] = None,
     plot: Annotated[str | None, Option(metavar="FILE", help="Draw the power curve: .png, .pdf or .svg.")] = None,
     as_json: Annotated[bool, Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Say how much data a study needs, from a pilot's results."""
+    """Say how much data you need to find a difference.
+
+    It goes by a pilot: your first scores or predictions, in a file that `calib test` can read.
+    """
     import json
 
     from calib.planning.files import plan_from_files

@@ -16,15 +16,17 @@ def run(
     seed: options.Seed = None,
     assignments: options.Set = None,
     precision: Annotated[
-        float | None, typer.Option(metavar="SE", help="Add trials until each rate's standard error is below this.")
+        float | None, typer.Option(metavar="SE", help="Add trials until every standard error is below this.")
     ] = None,
     workers: options.Workers = None,
     scheduler: options.Scheduler = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what it would take.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only estimate what the run would take.")] = False,
 ) -> None:
-    """Run a study from its TOML file.
+    """Measure tests' Type I error and power by simulation.
 
-    It prints the summary, and writes Parquet files, figures and a report.
+    The study file names the problems and the tests. The Type I error is how often a test rejects what is true, and
+    the power is how often it finds a real difference. It prints a table, and writes Parquet files,
+    figures and a report.
     """
     import calib
     from calib._base.assignments import parse_assignments

@@ -20,13 +20,18 @@ def _file_flags(
         Option(metavar="NAME", help="Such as corrected_t, mcnemar or friedman. Default: what fits the file."),
     ] = None,
     a: Annotated[str | None, Option("--a", metavar="MODEL", help="The model whose advantage is tested.")] = None,
-    b: Annotated[str | None, Option("--b", metavar="MODEL", help="Its rival. Without both, all pairs.")] = None,
+    b: Annotated[
+        str | None, Option("--b", metavar="MODEL", help="The model to compare it with. Default: all pairs.")
+    ] = None,
     n_train: Annotated[float | None, Option(metavar="N", help="Training rows of one split.")] = None,
     n_test: Annotated[float | None, Option(metavar="N", help="Test rows of one split.")] = None,
     k: Annotated[int | None, Option("--k", metavar="FOLDS", help="Folds in one repeat.")] = None,
     lower_is_better: Annotated[
         bool | None,
-        Option("--lower-is-better/--higher-is-better", help="Default: by the metric's name; higher if it has none."),
+        Option(
+            "--lower-is-better/--higher-is-better",
+            help="Which way is better. Default: by the metric's name, else higher.",
+        ),
     ] = None,
     metric: Annotated[
         str | None, Option(metavar="NAME", help="The scores to use, or the metric for predictions.")
@@ -36,40 +41,53 @@ def _file_flags(
         list[str] | None,
         Option(
             metavar="NAME=ROLE",
-            help="model, dataset, repeat, fold, seed, example, group, metric, score, truth or ignore; repeat the flag.",
+            help="Say what a column holds: model, dataset, repeat, fold, seed, example, group, metric, score, truth "
+            "or ignore. Repeatable.",
         ),
     ] = None,
-    skip_row: Annotated[list[str] | None, Option(metavar="LABEL", help="A row that sums up the others.")] = None,
-    keep_row: Annotated[list[str] | None, Option(metavar="LABEL", help="A row that only seems to.")] = None,
-    in_order: Annotated[bool, Option("--in-order", help="Without keys, pair the models' rows by order.")] = False,
-    rows_are_datasets: Annotated[bool, Option("--rows-are-datasets", help="Though no column names them.")] = False,
-    key: Annotated[list[str] | None, Option(metavar="COLUMN", help="A further column that pairs the rows.")] = None,
-    model: Annotated[
-        list[str] | None, Option(metavar="MODEL", help="Compare only these models; repeat the flag.")
+    skip_row: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Leave out this row, such as a mean of the others.")
     ] = None,
+    keep_row: Annotated[
+        list[str] | None, Option(metavar="LABEL", help="Keep this row, though it looks like such a summary.")
+    ] = None,
+    in_order: Annotated[bool, Option("--in-order", help="Pair the models' rows by their order in the file.")] = False,
+    rows_are_datasets: Annotated[
+        bool, Option("--rows-are-datasets", help="Each row is a data set, though no column says so.")
+    ] = False,
+    key: Annotated[list[str] | None, Option(metavar="COLUMN", help="A further column that pairs the rows.")] = None,
+    model: Annotated[list[str] | None, Option(metavar="MODEL", help="Compare only these models. Repeatable.")] = None,
     baseline: Annotated[str | None, Option(metavar="MODEL", help="Test each other model against this one.")] = None,
-    correction: Annotated[str, Option(metavar="NAME", help="For several pairs: holm or bonferroni.")] = "holm",
+    correction: Annotated[
+        str, Option(metavar="NAME", help="How to adjust p for several pairs: holm or bonferroni.")
+    ] = "holm",
     alternative: Annotated[
         str | None, Option(metavar="SIDE", help="two-sided (default), greater (a is better) or less.")
     ] = None,
-    null: Annotated[float | None, Option(metavar="D", help="The advantage under test (default 0).")] = None,
-    level: Annotated[float, Option(metavar="P", help="Of the interval; the verdict is at 1 minus this.")] = 0.95,
+    null: Annotated[
+        float | None, Option(metavar="D", help="The advantage of a under the null hypothesis (default 0).")
+    ] = None,
+    level: Annotated[float, Option(metavar="P", help="The confidence level; 0.95 tests at 0.05.")] = 0.95,
     rope: Annotated[float | None, Option(metavar="D", help="bayesian_t: a difference too small to matter.")] = None,
     method: Annotated[
         str | None, Option(metavar="NAME", help="mcnemar: exact (default), midp, continuity or plain.")
     ] = None,
-    y_true: Annotated[str | None, Option(metavar="COLUMN", help="True values; none if given scores.")] = None,
+    y_true: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of true values, or none if the file holds scores.")
+    ] = None,
     pos_label: Annotated[str | None, Option(metavar="CLASS", help="The positive class.")] = None,
     groups: Annotated[
         str | None, Option(metavar="COLUMN", help="Groups of related examples, such as patients.")
     ] = None,
-    n_resamples: Annotated[int | None, Option(metavar="N", help="Bootstrap or permutation (default 10,000).")] = None,
+    n_resamples: Annotated[
+        int | None, Option(metavar="N", help="paired_bootstrap, permutation: random draws (default 10,000).")
+    ] = None,
     interval: Annotated[
         str | None, Option(metavar="NAME", help="paired_bootstrap: percentile (default) or bca.")
     ] = None,
-    seed: Annotated[int | None, Option(metavar="S", help="Of the resampling (default 0).")] = None,
+    seed: Annotated[int | None, Option(metavar="S", help="The random seed of those draws (default 0).")] = None,
     plot: Annotated[
-        str | None, Option(metavar="FILE", help="friedman: its rank figure, as .png, .pdf or .svg.")
+        str | None, Option(metavar="FILE", help="friedman: draw the critical-difference diagram (.png, .pdf or .svg).")
     ] = None,
 ) -> None:
     """The options that say how to read and test a file: the fields of `Flags`."""

@@ -21,7 +21,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, _: event.Event) -> None:
         console, self.console = self.console, None
         if console:
-            console.print("Compiling kernels; later runs load them from the cache.")
+            console.print("Compiling the fast code; later runs load it from the cache.")
 
     def on_end(self, _: event.Event) -> None:
         pass
@@ -50,7 +50,7 @@ def watching(out: Path | None) -> Iterator[Callable[[str, int, int], None]]:
             yield show
     except KeyboardInterrupt:
         console.print(
-            f"Stopped. The finished blocks are kept in {out}; run the same command to go on." if out else "Stopped."
+            f"Stopped. The finished trials are kept in {out}; run the same command to go on." if out else "Stopped."
         )
         sys.stdout.flush()
         os._exit(130)  # a plain exit would wait for the kernels that are still running

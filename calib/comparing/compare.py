@@ -39,46 +39,57 @@ def compare(
 ) -> Comparison:
     """Test whether one learner is better than another on your data.
 
+    It splits the data as the test requires, trains and scores both learners on the same splits, and applies the test.
+    The result is about the *advantage* of `a`: the difference in score, positive where `a` is better.
+
     Parameters
     ----------
-    a, b : estimator, str or dict
-        Any scikit-learn estimator or pipeline, or a learner as in a study. With `b` None, the result is about the
-        score of `a`.
+    a, b
+        The learners: any scikit-learn estimator or pipeline, or a built-in learner's name or dict, as in a study. With
+        `b` None, the result is about the score of `a`.
     X, y
-        Arrays, lists, DataFrames or a sparse X. Estimators get their rows as they are; built-in learners need numbers.
-        pandas objects, here and in `groups` and `params`, pair by their index.
-        Or a table or its path, and the name of the label's column. `groups` then names a column too, and the keys
-        `ignore` and `keep` list columns. Pipelines get the raw rows, and other learners coded ones, as in a study.
-    test : str or callable
-        Any test of a study, your own too. By default "rowwise_cv" on repeated folds, or "corrected_kfold_t" for a
-        scorer that no built-in metric matches. With `cv` or keys, the best test that fits those splits: `k` without
+        The features and the labels: arrays, lists, DataFrames or a sparse X. Estimators get their rows as they are;
+        built-in learners need numbers. pandas objects, here and in `groups` and `params`, pair by their index. Or give
+        a table or its path, and the name of the label's column. `groups` then names a column too, and the keys `ignore`
+        and `keep` list columns. Pipelines get the table's raw rows, and other learners get them coded as numbers.
+    test
+        A test's name, or your own function. By default "rowwise_cv" on repeated folds, or "corrected_kfold_t" for a
+        scorer that no built-in metric matches. With `cv` or `keys`, the best test that fits those splits: `k` without
         `repeats`, or a `test_fraction`, means random splits and "corrected_t".
-    cv : splitter, function, list of splits or int, optional
-        Your own resampling, of the rows in their order; or a number of folds.
-    metric : str, optional
-        A built-in metric: by default "error" for classes and "mse" otherwise.
-    scoring : str or callable, optional
-        A scikit-learn scorer, in place of `metric`.
-    pos_label : optional
+    cv
+        Your own splits, of the rows in their order: a scikit-learn splitter, a function, a list of splits, or a number
+        of folds.
+    metric
+        A built-in metric's name: by default "error" for classes and "mse" otherwise.
+    scoring
+        A scikit-learn scorer or its name, in place of `metric`.
+    pos_label
         The positive class for F1. It is needed unless the labels are 0 and 1, or -1 and 1.
-    groups : array_like, optional
-        Each row's group. A group is never split between training and test rows, and is resampled whole. An
-        estimator's own splitter, such as `GroupKFold`, gets the groups of the training rows.
-    params : dict, optional
+    groups
+        Each row's group, such as its patient. A group is never split between training and test rows, and is resampled
+        whole. An estimator's own splitter, such as `GroupKFold`, gets the groups of the training rows.
+    params
         Arguments of each estimator's `fit`, as in `cross_validate`; or ``{"a": {...}, "b": {...}}``.
-    null : float, optional
-        The advantage of `a` under test, by default 0. One learner's score gets a p-value only if this is given.
-    names : list of str, optional
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    names
         What the sentence, the figure and the table call the learners.
-    n_jobs : int, optional
+    n_jobs
         Processes for the estimators' fits, or -1 for all cores. The result is the same for any number.
-    progress : bool, optional
-        Whether to count the fits on standard error. By default only in a terminal or a notebook, after a second.
-    rng : optional
-        Anything that `numpy.random.default_rng` takes. It fixes the splits and every `random_state` left unset.
+    progress
+        Whether to show a count of the fits. By default only in a terminal or a notebook, after a second.
+    rng
+        A seed, or anything else that `numpy.random.default_rng` takes. It fixes the splits and every `random_state`
+        left unset.
     **keys
-        The test's keys, as in a study: `k`, `test_fraction`, `repeats`, `stratify`, `alternative`, ... Here
-        `stratify` is true by default for a score of classes that is no mean over rows, such as F1 or AUC.
+        The test's settings, as ``calib list`` shows them: `k`, `test_fraction`, `repeats`, `stratify`, `alternative`
+        and so on. `stratify` is true by default for a metric that needs every class in each test set, such as F1 or
+        AUC.
+
+    Returns
+    -------
+    Comparison
+        Print it for the verdict. Its `methods` names the test's sources.
 
     Raises
     ------
@@ -87,10 +98,11 @@ def compare(
 
     Examples
     --------
+    >>> import calib
     >>> from sklearn.datasets import load_wine
     >>> from sklearn.naive_bayes import GaussianNB
     >>> from sklearn.neighbors import KNeighborsClassifier
-    >>> result = compare(GaussianNB(), KNeighborsClassifier(), *load_wine(return_X_y=True), rng=0)
+    >>> result = calib.compare(GaussianNB(), KNeighborsClassifier(), *load_wine(return_X_y=True), rng=0)
     >>> print(result.estimate > 0, result.pvalue < 0.05, result.test, result.names)
     True True rowwise_cv ('GaussianNB', 'KNeighborsClassifier')
     """

@@ -12,7 +12,6 @@ from calib.comparing.mirrored import OPPOSITE, MirroredResult
 from calib.comparing.result import Comparison, apply_design, mean_scores
 from calib.comparing.scoring import Scored, resampling_scorer, side_by_side
 from calib.procedures.design import Design
-from calib.splitting.scores import Scores
 
 
 class Unstored(partial[Any]):
@@ -45,6 +44,8 @@ class Contest:
             scores[0], metric = resampling_scorer(scores[0], recordings, drawing, measure, self.y)
         test = partial(
             apply_design,
+            scores=scores,
+            metric=metric,
             setting=drawing.problem,
             trials=drawing.trials,
             names=names,
@@ -53,12 +54,7 @@ class Contest:
             account=self.account,
             metric_name=measure.name,
         )
-        if not measure.is_negated:
-            result = test(design, scores, metric=metric, null=null)
-        elif scores[0].labels is None:
-            result = test(design, list(map(_negated, scores)), metric=replace(metric, lower_is_better=False), null=null)
-        else:
-            result = _negated_afterwards(partial(test, scores=scores, metric=metric), design, null, len(names))
+        result = _negated(test, design, null, len(names)) if measure.is_negated else test(design, null=null)
         groups = drawing.sample.groups
         return replace(
             result,
@@ -67,14 +63,8 @@ class Contest:
         )
 
 
-def _negated(scores: Scores) -> Scores:
-    """Losses as scikit-learn's `neg_` scorers give them."""
-    losses = {key: getattr(scores, key) for key in ("a", "b", "examples_a", "examples_b")}
-    return replace(scores, **{key: -values for key, values in losses.items() if values is not None})
-
-
-def _negated_afterwards(test: Callable[..., Comparison], design: Design, null: float | None, count: int) -> Comparison:
-    """For a test that computes the loss from predictions. An advantage keeps its sign, and one score does not."""
+def _negated(test: Callable[..., Comparison], design: Design, null: float | None, count: int) -> Comparison:
+    """The test of losses, told with the sign of a `neg_` scorer. An advantage keeps its sign; one score does not."""
     if count == 1:
         alternative = design.test.alternative
         opposite = replace(design, test=design.test.model_copy(update={"alternative": OPPOSITE[alternative]}))
@@ -85,7 +75,7 @@ def _negated_afterwards(test: Callable[..., Comparison], design: Design, null: f
             estimate=-result.estimate,
             mean_difference=-result.mean_difference,
             alternative=alternative,
-            test_keys=result.test_keys | {"alternative": alternative},
+            test_keys={key: alternative if key == "alternative" else own for key, own in result.test_keys.items()},
             null=null,
         )
     else:

@@ -132,7 +132,7 @@ class Predict:
         try:
             return np.array([code_of[label] for label in labels.tolist()])
         except KeyError as error:
-            raise ValueError(f"it predicted {error}, which is no class of y") from None
+            raise ValueError(f"it predicted {error}, which is not a class of y") from None
 
 
 def _finite(predictions: Any) -> Floats:

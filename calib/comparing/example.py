@@ -9,7 +9,7 @@ _COMPLAINTS = np.array(["no complaint", "tired", "swollen ankles", "short of bre
 
 
 def example_patients() -> pa.Table:
-    """A made-up table of 600 visits by 200 patients. No real person is behind any row.
+    """A made-up table of 600 visits by 200 patients, to try things on. No real person is behind any row.
 
     Returns
     -------
@@ -19,7 +19,8 @@ def example_patients() -> pa.Table:
 
     Examples
     --------
-    >>> example_patients().shape
+    >>> import calib
+    >>> calib.example_patients().shape
     (600, 7)
     """
     rng, n = np.random.default_rng(0), _PATIENTS * _VISITS

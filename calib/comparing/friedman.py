@@ -34,7 +34,32 @@ class RankComparison(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FriedmanResult:
-    """Friedman's test, and the comparisons that follow it."""
+    """What `friedman` returns.
+
+    Attributes
+    ----------
+    statistic, df, pvalue
+        The chi-squared statistic, corrected for tied ranks; its degrees of freedom; and the p-value for the null
+        hypothesis that all the models are alike.
+    uncorrected_statistic
+        The statistic without that correction.
+    degenerate
+        Whether all the models tie on every data set.
+    models, mean_ranks
+        The models' names, and their mean ranks. Rank 1 is the best.
+    comparisons
+        For each pair: `a`, `b`, the `estimate` (the ranks by which `a` leads), `statistic`, `pvalue` and
+        `adjusted_pvalue`.
+    n_data_sets, baseline, correction
+        The number of data sets, and those two arguments as given.
+
+    Examples
+    --------
+    >>> import calib
+    >>> result = calib.friedman({"svm": [0.9, 0.8, 0.7], "tree": [0.8, 0.7, 0.6], "knn": [0.7, 0.6, 0.65]})
+    >>> result.comparisons[0][:2], round(result.critical_difference(), 2)
+    (('svm', 'tree'), 1.95)
+    """
 
     statistic: Batch  # chi-squared, corrected for ties
     pvalue: Batch
@@ -49,9 +74,19 @@ class FriedmanResult:
     correction: str
 
     def critical_difference(self, level: float = 0.95) -> float:
-        """The gap in mean rank from which a pair of `comparisons` is significant at 1 - `level`, once adjusted.
+        """The smallest gap in mean rank at which a pair of `comparisons` is significant, once adjusted.
 
         Holm's method lowers the bar with each pair that passes it, so this is the bar at which it stopped.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        float
+            The gap, in ranks.
         """
         from calib.reporting.verdicts import alpha_of
 
@@ -63,21 +98,32 @@ class FriedmanResult:
         return float(-special.ndtri(alpha / (2 * pairs)) * np.sqrt(count * (count + 1) / (6 * self.n_data_sets)))
 
     def plot(self, *, level: float = 0.95, first: str = "the best") -> "Figure":
-        """The critical-difference diagram, as a Matplotlib figure. Its label is a caption.
+        """Draw the critical-difference diagram.
 
         A bar joins models that `comparisons` cannot tell apart; with a baseline, those that they cannot tell from it.
 
         Parameters
         ----------
         level
-            The pairs are judged at 1 minus this.
+            The confidence level. At 0.95, p-values are judged at 0.05.
         first
             What the axis says of rank 1.
 
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Its label (`get_label`) is a caption. Save it with `savefig`.
+
+        References
+        ----------
+        - Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+          Research, 7, 1-30.
+
         Examples
         --------
-        >>> figure = friedman({"svm": [0.9, 0.8, 0.7], "tree": [0.8, 0.7, 0.6], "knn": [0.7, 0.6, 0.65]}).plot()
-        >>> figure.get_label()[:52]
+        >>> import calib
+        >>> result = calib.friedman({"svm": [0.9, 0.8, 0.7], "tree": [0.8, 0.7, 0.6], "knn": [0.7, 0.6, 0.65]})
+        >>> result.plot().get_label()[:52]
         "Mean ranks. Friedman's test on 3 data sets: p = 0.09"
         """
         from calib.figures.ranks import rank_figure
@@ -115,21 +161,39 @@ def friedman(
     baseline: str | int | None = None,
     correction: str = "holm",
 ) -> FriedmanResult:
-    """Friedman's test that several models rank alike over several data sets, with comparisons of their mean ranks.
+    """Friedman's test: do several models differ, over several data sets?
+
+    It ranks the models on each data set. It then compares the mean ranks of every two, to show which differ.
 
     Parameters
     ----------
     scores
-        Shape (data sets, models), after any batch axes. A dict, DataFrame or Arrow table gives the models their
-        names; otherwise they are numbered from 0.
+        Shape (data sets, models). A dict, DataFrame or Arrow table gives the models their names; otherwise they are
+        numbered from 0.
     lower_is_better
-        Whether the scores are losses.
-    baseline, correction
-        As in `pairwise`.
+        Whether the scores are losses, such as errors.
+    baseline
+        The model to compare each of the others with. By default, all pairs are compared.
+    correction
+        How the pairs' p-values are adjusted for their number: "holm" or "bonferroni".
+
+    Returns
+    -------
+    FriedmanResult
+        With the overall `pvalue`, the `mean_ranks` and the pairs' `comparisons`. Its `plot` draws them.
+
+    References
+    ----------
+    - Friedman, M. (1937). The use of ranks to avoid the assumption of normality implicit in the analysis of variance.
+      Journal of the American Statistical Association, 32(200), 675-701. https://doi.org/10.1080/01621459.1937.10503522
+    - Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+      Research, 7, 1-30.
 
     Examples
     --------
-    >>> result = friedman({"svm": [0.9, 0.8, 0.7, 0.9], "tree": [0.8, 0.7, 0.6, 0.7], "knn": [0.7, 0.6, 0.65, 0.6]})
+    >>> import calib
+    >>> scores = {"svm": [0.9, 0.8, 0.7, 0.9], "tree": [0.8, 0.7, 0.6, 0.7], "knn": [0.7, 0.6, 0.65, 0.6]}
+    >>> result = calib.friedman(scores)
     >>> print(result.mean_ranks, round(result.pvalue, 3))
     [1.   2.25 2.75] 0.039
     """

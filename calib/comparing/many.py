@@ -34,26 +34,44 @@ def compare_many(
     rng: Rng = None,
     **keys: object,
 ) -> Comparisons:
-    """Rank several learners on your data, and test every pair. Each is fitted once on each split.
+    """Rank several learners on your data, and test every pair. Each is trained once on each split.
 
     Parameters
     ----------
-    models : dict
-        Two or more learners by name, each as `compare` takes it. Those of a list are named after their classes.
-    X, y, test, cv, metric, scoring, pos_label, groups, null, n_jobs, progress, rng, **keys
-        As in `compare`, which draws the same splits. `null` and `alternative` speak of each pair's earlier model.
-    params : dict, optional
+    models
+        Two or more learners in a dict by name, each as `compare` takes it. Those of a list are named after their
+        classes.
+    X, y, groups
+        The features, the labels and each row's group, as in `compare`.
+    test, cv, rng
+        The test, your own splits and the random seed, as in `compare`, which draws the same splits.
+    metric, scoring, pos_label
+        How the models are scored, as in `compare`.
+    params
         Arguments of every estimator's `fit`; or such a dict for some of the models, under their names.
+    null
+        The advantage of each pair's earlier model under the null hypothesis, by default 0.
+    n_jobs, progress
+        The number of processes, and whether to show a count of the fits, as in `compare`.
+    **keys
+        The test's settings, as in `compare`. `alternative` is about each pair's earlier model.
 
     Returns
     -------
     Comparisons
+        The ranking, and every pair's p-value with Holm's correction. Print it for the verdict.
+
+    References
+    ----------
+    - Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+      6(2), 65-70.
 
     Examples
     --------
+    >>> import calib
     >>> from sklearn.datasets import load_wine
     >>> models = {"base": "constant", "near": "knn", "bayes": "naive_bayes"}
-    >>> many = compare_many(models, *load_wine(return_X_y=True), rng=0)
+    >>> many = calib.compare_many(models, *load_wine(return_X_y=True), rng=0)
     >>> many.ranking, many.contenders()
     (['bayes', 'near', 'base'], ['bayes'])
     """

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from calib._base.metrics import METRICS
-from calib.comparing.wording import PLAIN_FOLDS, Compared, direction, keeps_groups, metric_words, splits_words
-from calib.procedures.builtin import TESTS, display_name
+from calib._base.spelling import listed
+from calib.comparing.wording import Compared, direction, keeps_groups, metric_words, splits_words
+from calib.procedures.builtin import display_name
+from calib.reporting.bibliography import Bibliography
 from calib.reporting.verdicts import caution, ends, hypothesis
-from calib.reporting.wording import describe, listed, unusual
+from calib.reporting.wording import describe, unusual
+from calib.splitting.resamplings import PLAIN_FOLDS
 from calib.storage.provenance import versions
 
 _SAID_IN_WORDS = ("resampling", "stratify", "split_groups", "alternative", "estimand")
@@ -24,10 +27,15 @@ class Account:
     uses_sklearn: bool = False
     versions: dict[str, str] = field(default_factory=versions)
 
+    def bibliography(self) -> Bibliography:
+        return Bibliography(self.versions.get("cvcalib", ""))
 
-def methods_paragraph(result: Compared, names: Sequence[str], inference: str = "") -> str:
+
+def methods_paragraph(
+    result: Compared, names: Sequence[str], works: Bibliography, inference: str = "", other_tests: Sequence[str] = ()
+) -> str:
     """For many models, `result` is any pair, and `inference` says how the pairs were judged together."""
-    account = result._account
+    account, tests = result._account, [result.test, *other_tests]
     groups = f" from {result.n_groups:,} groups" if result.n_groups else ""
     used = ["cvcalib", *["scikit-learn"] * account.uses_sklearn]
     software = listed(f"{name} {account.versions.get(name, '')}".strip() for name in used)
@@ -38,9 +46,10 @@ def methods_paragraph(result: Compared, names: Sequence[str], inference: str = "
         *_resampling(result, len(names)),
         *_params(account, names),
         _test(result, "the earlier model in each pair" if inference else repr(names[0])),
+        works.cite_tests(tests, tests if result.n_groups and result.test_keys.get("resample_groups") else ()),
         caution(result.test),
         inference,
-        f"The result speaks about models trained on {result.n_train:,} rows.",
+        f"The result applies to models trained on {result.n_train:,} rows.",
         f"We used {software}{'' if account.seed is None else f', with the seed {account.seed}'}.",
     ]
     return " ".join(filter(None, sentences))
@@ -53,9 +62,7 @@ def _meaning(metric: str) -> str:
 
 def _resampling(result: Compared, count: int) -> list[str]:
     who = "The models were fitted and scored on the same splits, namely" if count > 1 else "It was fitted and scored on"
-    splits = splits_words(result).replace(
-        " folds", "-fold cross-validation" if result.resampling in PLAIN_FOLDS else " folds"
-    )
+    splits = "cross-validation with " * (result.resampling in PLAIN_FOLDS) + splits_words(result)
     sentences = [f"{who} {splits}{', stratified by class' * bool(result.test_keys.get('stratify'))}."]
     if result.n_groups:
         sentences.append(
@@ -77,12 +84,8 @@ def _params(account: Account, names: Sequence[str]) -> list[str]:
 def _test(result: Compared, whose: str) -> str:
     said = _SAID_IN_WORDS + ("k", "repeats") * (result.resampling in (*PLAIN_FOLDS, "random_splits"))
     keys = describe(unusual({key: value for key, value in result.test_keys.items() if key not in said}))
-    reference = TESTS[result.test].reference if result.test in TESTS else ""
-    details = "; ".join(
-        filter(None, [keys, "cvcalib's own, on each row's out-of-fold scores" if reference == "cvcalib" else reference])
-    )
     gave = "an interval for" if result.has_interval and ends(result, 0.95) else "an estimate of"
     subject = "the mean score" if result.scores_b is None else f"the advantage of {whose}"
     sides = "two-sided" if result.alternative == "two-sided" else "one-sided"
     claim = "" if result.null is None else f", and a {sides} p-value {hypothesis(result, 'it')}"
-    return f"The test {display_name(result.test)}{f' ({details})' * bool(details)} gave {gave} {subject}{claim}."
+    return f"The test {display_name(result.test)}{f' ({keys})' * bool(keys)} gave {gave} {subject}{claim}."

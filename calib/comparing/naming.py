@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from calib._base.spelling import listed
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
-from calib.reporting.wording import listed
 
 _LONGEST = 150
 

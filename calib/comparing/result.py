@@ -15,7 +15,8 @@ from calib.comparing.drawing import final_keys, split_rows
 from calib.comparing.methods import Account, methods_paragraph
 from calib.comparing.wording import as_text, one_table, pair_table
 from calib.procedures.design import Design, Setting
-from calib.reporting.formats import Format, render_paragraph, render_table
+from calib.reporting.bibliography import MethodsFormat
+from calib.reporting.formats import Format, render_table
 from calib.reporting.verdicts import ends
 from calib.significance.equivalence import Equivalence
 from calib.significance.result import Batch, Interval, TestResult
@@ -28,40 +29,39 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(TestResult):
-    """A test's result, with the scores behind it. All else that the test reports, such as `standard_error`, is here.
+    """What `compare` returns: a `TestResult`, with the scores behind it. It prints as a verdict in sentences.
 
-    It prints as a sentence with its 95% interval.
+    It has the `estimate`, `pvalue`, `confidence_interval` and `equivalence` of any `TestResult`, and whatever else its
+    test reports, such as `standard_error`.
 
     Attributes
     ----------
-    names : tuple of str
-        Of the two learners, or the one.
-    means : tuple of float
-        Their mean scores.
-    test, resampling, metric : str
-        Their names.
-    test_keys : dict
-        The keys that the test ran with, such as `k`.
-    lower_is_better : bool
-        The direction of the scores. The estimate is positive where `a` is better, whichever it is.
-    scores_a, scores_b : ndarray
-        Each learner's score per split, in the resampling's shape: ``(k,)``, ``(5, 2)``, ... `scores_b` may be None.
-    n, n_groups : int
-        The rows of the data, and its groups or None.
-    n_train, n_test : int
-        The nominal sizes of a split. The result speaks about learners trained on `n_train` rows.
-    n_train_effective : float
-        The mean number of rows really trained on, which groups can make differ.
-    splits : list of (ndarray, ndarray)
-        The training and test rows of each score, as scikit-learn's `cv` takes them.
-    test_result : TestResult
-        What the test itself returned, as a batch of one.
+    names, means
+        The names of the two learners, or the one, and their mean scores.
+    test, resampling, metric
+        The names of the test, of its way of splitting and of the metric.
+    test_keys
+        The settings that the test ran with, such as `k`.
+    lower_is_better
+        Whether the scores are losses. Either way, the estimate is positive where `a` is better.
+    scores_a, scores_b
+        Each learner's score on each split, in a shape such as ``(k,)`` or ``(5, 2)``. `scores_b` may be None.
+    n, n_groups
+        The number of rows in the data, and of groups or None.
+    n_train, n_test
+        The planned sizes of a split. The result applies to learners trained on `n_train` rows.
+    n_train_effective
+        The mean number of rows really trained on. It can differ where groups are kept whole.
+    splits
+        The training and test rows behind each score, as scikit-learn's `cv` takes them.
+    test_result
+        What the test itself returned, with each number in an array of length 1.
 
     Examples
     --------
     >>> import calib
-    >>> x = np.arange(40.0)
-    >>> result = calib.compare("least_squares", "constant", x[:, None], x + np.sin(x), test="t_5x2cv", rng=0)
+    >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+    >>> result = calib.compare("least_squares", "constant", X, y, test="t_5x2cv", rng=0)
     >>> result.scores_a.shape, result.n_train, len(result.splits)
     ((5, 2), 20, 10)
     """
@@ -124,19 +124,99 @@ class Comparison(TestResult):
         return replace(super().equivalence(margin, alpha), _subject=subject)
 
     def table(self, format: Format = "text", *, level: float = 0.95) -> str:
-        """The mean scores, the advantage, its interval and p, as "text", "markdown" or "latex"."""
+        """A table of the mean scores, the advantage, its interval and the p-value.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex".
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        str
+            The table, with notes that explain it.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> result = calib.compare("least_squares", "constant", X, y, test="t_5x2cv", rng=0)
+        >>> print(result.table("markdown").splitlines()[0])
+        | a | b | mean of a | mean of b | advantage | 95% low | 95% high | p |
+        """
         return render_table((one_table if self.scores_b is None else pair_table)(self, level), format)
 
     def to_latex(self, *, level: float = 0.95) -> str:
-        """`table` in LaTeX, with booktabs' rules."""
+        """`table` in LaTeX.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        str
+            The table with its caption. Its first line names the LaTeX package that it needs.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> result = calib.compare("least_squares", "constant", X, y, test="t_5x2cv", rng=0)
+        >>> print(result.to_latex().splitlines()[0])
+        % Needs \\usepackage{booktabs}.
+        """
         return self.table("latex", level=level)
 
-    def methods(self, format: Format = "text") -> str:
-        """A methods paragraph that describes the comparison as it ran, as "text", "markdown" or "latex"."""
-        return render_paragraph(methods_paragraph(self, self.names), format)
+    def methods(self, format: MethodsFormat = "text") -> str:
+        """A paragraph for a paper's methods section, which says how the comparison ran; or the BibTeX for it.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex" for the paragraph; "bibtex" for the BibTeX entries of cvcalib and of every
+            work that the paragraph cites.
+
+        Returns
+        -------
+        str
+            The paragraph, or the entries.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> result = calib.compare("least_squares", "constant", X, y, test="t_5x2cv", rng=0)
+        >>> "(Dietterich, 1998)" in result.methods(), "@article{dietterich1998," in result.methods("bibtex")
+        (True, True)
+        """
+        works = self._account.bibliography()
+        return works.render(methods_paragraph(self, self.names, works), format)
 
     def plot(self, *, level: float = 0.95) -> "Figure":
-        """A Matplotlib figure of each split's score, and of the estimate with its interval. Its label is a caption."""
+        """Draw each split's score, and the estimate with its interval.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Its label (`get_label`) is a caption. Save it with `savefig`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> result = calib.compare("least_squares", "constant", X, y, test="t_5x2cv", rng=0)
+        >>> len(result.plot().axes)
+        2
+        """
         from calib.comparing.figure import comparison_figure
 
         return comparison_figure(self, ends(self, level), level)
@@ -145,6 +225,9 @@ class Comparison(TestResult):
         if name.startswith("_") or name == "test_result":
             raise AttributeError(name)
         return only(getattr(self.test_result, name))
+
+    def _without_spread(self) -> str:
+        return self.test_result._without_spread()
 
     def _shown(self) -> list[str]:
         return ["test", "metric", *self.test_result._shown(), "n_train"]

@@ -5,17 +5,18 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from calib._base.errors import InputError, unknown
+from calib._base.spelling import listed
 from calib.comparing import wording
 from calib.comparing.contest import Contest
 from calib.comparing.methods import methods_paragraph
 from calib.comparing.result import Comparison
 from calib.procedures.builtin import PairedBootstrap
 from calib.procedures.design import Design
-from calib.reporting.formats import Format, render_paragraph, render_table
+from calib.reporting.bibliography import MethodsFormat
+from calib.reporting.formats import Format, render_table
 from calib.reporting.numbers import MISSING
 from calib.reporting.table import Table
 from calib.reporting.verdicts import alpha_of, ends, score_sentence
-from calib.reporting.wording import listed
 from calib.significance.multiple import PairResult, holm, model_pairs
 from calib.significance.result import rejects
 
@@ -26,29 +27,29 @@ _MOST_NAMED = 3  # in a cell
 
 
 class Comparisons:
-    """Several models on the same splits. It prints as a verdict in sentences, and the table of the models.
+    """What `compare_many` returns: several models on the same splits. It prints as a verdict and a table.
 
     Attributes
     ----------
-    ranking : list of str
+    ranking
         The names, best mean score first.
-    means : dict
-        Each model's mean score, in that order.
-    scores : dict
-        Each model's own `Comparison`, as with ``b=None``: `confidence_interval()`, `scores_a`, ...
-    pairs : list
+    means
+        Each model's mean score, by name and in that order.
+    scores
+        Each model's own `Comparison`, by name, as with ``b=None``. Its `confidence_interval` is for the model's score.
+    pairs
         For every two models, in the order given: the names `a` and `b`, their `Comparison` as `result`, and the
         `adjusted_pvalue`, by Holm's method over all pairs.
-    splits : list of (ndarray, ndarray)
-        The training and test rows.
+    splits
+        The training and test rows of each split.
 
     Examples
     --------
     >>> import calib
-    >>> from sklearn.datasets import load_wine
-    >>> many = calib.compare_many(["knn", "naive_bayes", "constant"], *load_wine(return_X_y=True), rng=0)
-    >>> print(many.pairs[0].b, many.pairs[0].adjusted_pvalue < 0.05, many.pair("naive_bayes", "knn").estimate > 0)
-    naive_bayes True True
+    >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+    >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+    >>> print(many.ranking, many.pairs[0].a, many.pairs[0].adjusted_pvalue < 0.05)
+    ['line', 'mean'] line True
     """
 
     def __init__(self, contest: Contest, null: float) -> None:
@@ -90,7 +91,26 @@ class Comparisons:
         return self._first.splits
 
     def pair(self, a: str, b: str) -> Comparison:
-        """The comparison of two of the models, in this order, as `compare` gives it. Its p-value is not adjusted."""
+        """Compare two of the models, without training them again.
+
+        Parameters
+        ----------
+        a, b
+            Their names. The advantage is that of `a`.
+
+        Returns
+        -------
+        Comparison
+            As `compare` gives it. Its p-value is not adjusted for the other pairs.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> print(many.pair("mean", "line").estimate < 0)
+        True
+        """
         for name in a, b:
             if str(name) not in self.means:
                 raise unknown("model", name, map(repr, self.ranking))
@@ -99,7 +119,26 @@ class Comparisons:
         return self._contest.tested((str(a), str(b)), self._null)
 
     def beaten_by(self, level: float = 0.95) -> dict[str, list[str]]:
-        """For each model, those that are significantly better in two-sided tests after Holm's adjustment."""
+        """For each model, those that are significantly better, in two-sided tests with Holm's correction.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        dict
+            A list of names for each model's name.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> many.beaten_by()
+        {'line': [], 'mean': ['line']}
+        """
         alpha, better = alpha_of(level), {name: set[str]() for name in self.ranking}
         for a, b, result, pvalue in self._ties:
             winner, loser = (a, b) if result.estimate > 0 else (b, a)
@@ -109,36 +148,143 @@ class Comparisons:
         return {name: sorted(others, key=self.ranking.index) for name, others in better.items()}
 
     def contenders(self, level: float = 0.95) -> list[str]:
-        """The models that cannot be told from the best, in the order of `ranking`: those that no other beats.
+        """The models that could be the best: those that no other beats significantly.
 
-        The leader is chosen by the same data, so the adjustment counts all pairs, and not just the leader's. If the
-        test holds its level, the chance of leaving out any truly best model is at most 1 - `level`.
+        The leader is chosen by the same data, so the correction counts all pairs, and not just the leader's. If the
+        test is valid, the chance of leaving out any truly best model is at most 1 - `level`.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        list of str
+            Their names, in the order of `ranking`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> many.contenders()
+        ['line']
         """
         return [name for name, better in self.beaten_by(level).items() if not better]
 
     def table(self, format: Format = "text", *, pairs: bool = False, level: float = 0.95) -> str:
-        """The ranked models with their intervals, or else the `pairs`, as "text", "markdown" or "latex"."""
+        """A table of the ranked models with their intervals, or of all pairs.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex".
+        pairs
+            Whether to have a line for each pair, in place of one for each model.
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        str
+            The table, with notes that explain it.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> print(many.table("markdown").splitlines()[0])
+        | model | mean | 95% low | 95% high | adjusted p | beaten by |
+        """
         return render_table(self._pair_table(level) if pairs else self._model_table(level), format)
 
     def to_latex(self, *, pairs: bool = False, level: float = 0.95) -> str:
-        """`table` in LaTeX, with booktabs' rules."""
+        """`table` in LaTeX.
+
+        Parameters
+        ----------
+        pairs
+            Whether to have a line for each pair, in place of one for each model.
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        str
+            The table with its caption. Its first line names the LaTeX packages that it needs.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> print(many.to_latex(pairs=True).splitlines()[0])
+        % Needs \\usepackage{booktabs}.
+        """
         return self.table("latex", pairs=pairs, level=level)
 
-    def methods(self, format: Format = "text", *, level: float = 0.95) -> str:
-        """A methods paragraph that describes the comparison as it ran, as "text", "markdown" or "latex"."""
-        own_test = next(iter(self.scores.values())).test
-        sentences = [
-            f"The p-values of all {len(self.pairs):,} pairs were adjusted by Holm's method; the intervals were not."
-            * (len(self.pairs) > 1),
-            f"Each mean score has its interval from {'the same test' if own_test == self._first.test else own_test}.",
+    def methods(self, format: MethodsFormat = "text", *, level: float = 0.95) -> str:
+        """A paragraph for a paper's methods section, which says how the comparison ran; or the BibTeX for it.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex" for the paragraph; "bibtex" for the BibTeX entries of cvcalib and of every
+            work that the paragraph cites.
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        str
+            The paragraph, or the entries.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> "5 repeats of 2 folds" in many.methods(), many.methods("bibtex").count("@")
+        (True, 2)
+        """
+        works, is_adjusted = self._contest.account.bibliography(), len(self.pairs) > 1
+        own_test = self.scores[self.ranking[0]].test
+        inference = (
+            f"Each mean score has its interval from {'the same test' if own_test == self._first.test else own_test}. "
             f"We ruled a model out as the best if another was better at {alpha_of(level):g} in a two-sided test"
-            f"{', after that adjustment' * (len(self.pairs) > 1)}.",
-        ]
-        inference = " ".join(filter(None, sentences))
-        return render_paragraph(methods_paragraph(self._first, list(self._contest.scored), inference), format)
+            f"{', after that adjustment' * is_adjusted}."
+        )
+        if is_adjusted:
+            inference = (
+                f"The p-values of all {len(self.pairs):,} pairs were adjusted by Holm's method "
+                f"({works.cite('holm1979')}); the intervals were not. {inference}"
+            )
+        paragraph = methods_paragraph(self._first, list(self._contest.scored), works, inference, [own_test])
+        return works.render(paragraph, format)
 
     def plot(self, *, level: float = 0.95) -> "Figure":
-        """A Matplotlib figure of the mean scores, and of each advantage over the leader. Its label is a caption."""
+        """Draw the mean scores, and each model's advantage over the leader, with their intervals.
+
+        Parameters
+        ----------
+        level
+            The confidence level. At 0.95, p-values are judged at 0.05.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Its label (`get_label`) is a caption. Save it with `savefig`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> X, y = [[row] for row in range(40)], [row + row % 3 / 2 for row in range(40)]
+        >>> many = calib.compare_many({"line": "least_squares", "mean": "constant"}, X, y, test="t_5x2cv", rng=0)
+        >>> len(many.plot().axes)
+        2
+        """
         from calib.comparing.figure import ranking_figure
 
         scores, (leader, *others), kept = list(self.scores.values()), self.ranking, self.contenders(level)
@@ -157,8 +303,9 @@ class Comparisons:
             for better in self.beaten_by(level).values()
         ]
         notes = [
-            f"Adjusted p: two-sided, against the first model, by Holm's method over all pairs. A model that none "
-            f"beats at {alpha_of(level):g} cannot be told from the best.",
+            "Adjusted p: the two-sided p-value against the first model, raised by Holm's method to allow for testing "
+            f"every pair. Beaten by: the models that are significantly better at {alpha_of(level):g}. A model that "
+            "none beats cannot be told from the best.",
             wording.first_split_note(first),
             wording.basis(first),
         ]
@@ -174,7 +321,7 @@ class Comparisons:
         notes = [
             "The advantage is positive where a is better.",
             *wording.hypothesis_note(first, "it"),
-            "Adjusted p is by Holm's method; the intervals are not adjusted.",
+            "Adjusted p: raised by Holm's method to allow for testing every pair. The intervals are not adjusted.",
             wording.first_split_note(first),
             wording.basis(first),
         ]

@@ -8,7 +8,6 @@ from typing import Any, Self
 import numpy as np
 import pyarrow as pa
 
-from calib._base.errors import GroupQuestion, InputError
 from calib._base.metrics import Metric
 from calib.learners.estimator import Estimator
 from calib.learners.learner import Learner
@@ -33,14 +32,7 @@ class UserTable:
         source = Table.from_keys({"path": Path(data) if isinstance(data, PathLike) else data} | named)
         source.open(shelf := TableShelf(Path()), label_kind(metric, learners))
         coded = source.coded
-        try:
-            source.refuse_unclear_columns(learners.values())
-        except InputError as refusal:
-            if not coded.likely_groups:
-                raise
-            question = GroupQuestion(str(refusal))
-            question.column, question.why = next(iter(coded.likely_groups.items()))
-            raise question from None
+        source.refuse_unclear_columns(learners.values())
         given = {role: source.given_to(learner, shelf) for role, learner in learners.items()}
         forms = {
             role: TableForm(shelf.raw(source.path, coded), learner.estimator)

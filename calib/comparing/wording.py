@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from math import floor, isfinite, log10
 from typing import Any
 
-from calib._base.spelling import one_line
+from calib._base.spelling import folds_in_words, one_line
 from calib.procedures.builtin import TESTS, display_name
 from calib.procedures.declaration import Test
 from calib.reporting.numbers import MISSING
 from calib.reporting.table import Table
 from calib.reporting.verdicts import caution, ends, hypothesis, number, pair_sentence, score_sentence
-from calib.splitting.resamplings import RESAMPLINGS
+from calib.splitting.resamplings import PLAIN_FOLDS, RESAMPLINGS
 
 Compared = Any  # a `Comparison`, whose module imports this one
 
-PLAIN_FOLDS = ("kfold", "repeated_kfold")
 _METRIC_WORDS = {"macro_f1": "macro F1", "log_loss": "log loss", "brier": "Brier score", "roc_auc": "AUC"} | {
     name: name.upper() for name in ("auc", "f1", "mse", "rmse", "mae")
 }
@@ -56,7 +55,7 @@ def keeps_groups(result: Compared) -> bool:
 def splits_words(result: Compared) -> str:
     keys = result.test_keys
     if result.resampling in PLAIN_FOLDS:
-        return f"{keys.get('repeats')} repeats of " * (keys.get("repeats", 1) > 1) + f"{keys['k']} folds"
+        return folds_in_words(keys["k"], keys.get("repeats", 1))
     if result.resampling == "random_splits":
         return f"{keys['k']} random splits"
     if result.resampling in RESAMPLINGS:
@@ -93,7 +92,7 @@ def hypothesis_note(result: Compared, subject: str) -> list[str]:
 
 def text_table(columns: dict[str, list[str]], caption: str, notes: list[str]) -> Table:
     if any(header.endswith(("% low", "% high")) and MISSING in own for header, own in columns.items()):
-        notes = ["A dash for a limit: the test sets none, as when it is one-sided or the scores do not vary.", *notes]
+        notes = ["A dash: the test sets no limit there, as when it is one-sided or the scores do not vary.", *notes]
     cells = {header: list(map(one_line, own)) for header, own in columns.items()}
     return Table([{}] * len(next(iter(cells.values()))), [], 0, cells, [], [caption, " ".join(filter(None, notes))])
 

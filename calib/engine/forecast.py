@@ -29,7 +29,28 @@ _SUMMARY_BYTES_PER_TRIAL = 24
 
 @dataclass(frozen=True)
 class Forecast:
-    """The size of a study, and what running it is expected to take."""
+    """The size of a study and what running it is expected to take, as `forecast` returns it. It prints as a list.
+
+    Attributes
+    ----------
+    cells
+        The number of combinations of a problem and a test, each with its settings.
+    trials
+        The simulated data sets for each cell.
+    fits
+        How often a learner is trained in all the trials. A fit that several tests share counts once.
+    workers
+        The cores that `seconds` is for.
+    seconds, memory_bytes, disk_bytes
+        The expected time, memory and disk space.
+
+    Examples
+    --------
+    >>> import calib
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> calib.forecast({"problem": problem, "test": {"name": "t_5x2cv"}, "trials": 100}).fits
+    2000
+    """
 
     cells: int
     trials: int
@@ -43,8 +64,8 @@ class Forecast:
         unit, length = next(pair for pair in (("h", 3600), ("min", 60), ("s", 0)) if self.seconds >= 1.5 * pair[1])
         return "\n".join(
             [
-                f"cells   {self.cells:,}, of {self.trials:,} trials each",
-                f"fits    {self.fits:,}, besides those for the truth",
+                f"cells   {self.cells:,} (one test on one problem), of {self.trials:,} trials each",
+                f"fits    {self.fits:,}, besides those that measure the true advantage",
                 f"time    about {self.seconds / max(length, 1):,.1f} {unit} on {self.workers} worker(s)",
                 f"memory  about {self.memory_bytes / 1e6:,.0f} MB",
                 f"disk    about {self.disk_bytes / 1e6:,.1f} MB",
@@ -53,12 +74,25 @@ class Forecast:
 
 
 def forecast(study: str | PathLike[str] | dict[str, Any] | Study, workers: int | None = None) -> Forecast:
-    """Count a study's cells and fits, and time a few of its trials. Nothing is written.
+    """Estimate the time, memory and disk that a study needs, by timing a few of its trials. Nothing is written.
+
+    Parameters
+    ----------
+    study
+        The path of a TOML file, a dict with the same keys, or a `Study`.
+    workers
+        How many cores the run would use, by default all.
+
+    Returns
+    -------
+    Forecast
+        Print it to read it.
 
     Examples
     --------
+    >>> import calib
     >>> problem = {"source": "linear", "n": 100, "a": "constant", "b": "least_squares"}
-    >>> expected = forecast({"problem": problem, "test": {"name": "corrected_t", "k": [5, 15]}, "trials": 100})
+    >>> expected = calib.forecast({"problem": problem, "test": {"name": "corrected_t", "k": [5, 15]}, "trials": 100})
     >>> expected.cells, expected.fits
     (2, 3000)
     """

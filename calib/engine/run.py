@@ -42,31 +42,41 @@ def run(
     executor: Where = None,
     progress: Progress | None = None,
 ) -> Result:
-    """Measure the Type I error and power of every test on every problem of a study.
+    """Run a study: measure the Type I error and power of every test on every problem, by simulation.
+
+    Each *trial* draws a data set, splits it, scores the learners and applies the test. The *Type I error* is the share
+    of trials in which the test rejects the true advantage of one learner over the other. The *power* is the share in
+    which it rejects an advantage of zero, where the learners really differ.
 
     Parameters
     ----------
-    study : path, dict or Study
-        A TOML file, or the same structure.
-    out : path, optional
-        The results folder. If it holds an unfinished run of this study, that run goes on; if it holds one with fewer
-        trials, tests, problems or alphas, it grows. By default a temporary folder, which lives as long as the result.
-    trials, seed : int, optional
-        In place of the study's own.
-    workers : int, optional
-        By default all cores. The numbers do not depend on it.
-    precision : float, optional
+    study
+        The path of a TOML file, a dict with the same keys, or a `Study`.
+    out
+        The results folder. An unfinished run of this study in it is continued, and one with fewer trials, tests,
+        problems or alphas is extended. By default a temporary folder, which lives as long as the result.
+    trials, seed
+        The number of trials and the random seed, in place of the study's own.
+    workers
+        How many cores to use, by default all. The numbers do not depend on it.
+    precision
         Add trials until the standard error of every Type I error and power is below this. The run starts with the
         study's trials, or the folder's if it has more, and equals a fresh run of as many as it ends with.
-    executor : concurrent.futures.Executor, dask.distributed.Client or str, optional
-        Where the work runs; a string is the address of a Dask scheduler.
-    progress : callable, optional
-        Called with the stage, the trials done and the trials in all.
+    executor
+        Where the work runs: a `concurrent.futures.Executor`, a Dask client, or the address of a Dask scheduler.
+    progress
+        A function to call with the name of the stage, the trials done and the trials in all.
+
+    Returns
+    -------
+    Result
+        Its `summary` has the rates, and `table` and `plot` show them.
 
     Examples
     --------
+    >>> import calib
     >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
-    >>> result = run({"problem": problem, "test": {"name": ["resampled_t", "t_5x2cv"]}}, trials=2000)
+    >>> result = calib.run({"problem": problem, "test": {"name": ["resampled_t", "t_5x2cv"]}}, trials=2000)
     >>> plain, five_by_two = result.summary["type1"].to_pylist()
     >>> plain > 0.05 > five_by_two
     True

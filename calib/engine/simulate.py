@@ -29,25 +29,35 @@ _LARGEST_BLOCK = 250
 
 @dataclass(frozen=True)
 class ScoreBlock:
-    """Some trials' scores. Arrays start with an axis of trials and then, if there are several, one of reruns.
+    """The scores of some trials, as `simulate` yields them.
+
+    Each array starts with an axis of trials and then, if there are several, one of reruns.
 
     Attributes
     ----------
-    trials : range
+    trials
         The trials' numbers.
-    a, b : ndarray
-        Each learner's score per split, in the resampling's shape: ``(k,)``, ``(5, 2)``, ... `b` may be None.
-    n_train, n_test : int
-        The nominal sizes of a split.
-    lower_is_better : bool
-        The metric's direction.
-    pvalue : ndarray or None
-        Against zero, if the resampling was given as a test of two learners.
-    examples_a, examples_b, rows, counts : ndarray or None
-        With ``examples=True``: scores and row numbers of shape (splits, test rows), of which each split uses the
-        first `counts`.
-    extra : dict
-        What else the resampling gives a test, such as ``halves_a``.
+    a, b
+        Each learner's score on each split, in the resampling's shape, such as ``(k,)`` or ``(5, 2)``. `b` may be None.
+    n_train, n_test
+        The numbers of training rows and of test rows in one split.
+    lower_is_better
+        Whether the scores are losses.
+    pvalue
+        Each trial's p-value against zero, if the resampling was given as a test of two learners; else None.
+    examples_a, examples_b, rows, counts
+        With ``examples=True``: the test rows' scores and row numbers, of shape (splits, test rows). Each split uses the
+        first `counts` of them.
+    extra
+        What else the resampling gives a test, by name, such as ``halves_a``.
+
+    Examples
+    --------
+    >>> import calib
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> block = next(calib.simulate(problem, {"name": "kfold", "k": 5}, trials=20, workers=1))
+    >>> block.a.shape, block.n_train, calib.corrected_kfold_t(block.a, block.b, k=5).pvalue.shape
+    ((20, 5), 240, (20,))
     """
 
     trials: range
@@ -78,32 +88,45 @@ def simulate(
     executor: Where = None,
     folder: str | PathLike[str] = "",
 ) -> Iterator[ScoreBlock]:
-    """Yield blocks of both learners' scores, on the data sets and splits that a study with this seed uses.
+    """Simulate the learners' scores alone, for an analysis of your own.
+
+    The data sets and splits are those that `run` uses with the same seed.
 
     Parameters
     ----------
-    problem : dict
-        One problem, with the keys of a study's and nothing swept.
-    resampling : str or dict
-        A named resampling with its keys, such as ``{"name": "kfold", "k": 5}``; or a test, as in a study, for that
-        test's resampling and its p-values too. Your own is ``{"resampling": function}``, or a splitter.
-    trials, seed, first_trial : int
-        The trials `first_trial`, `first_trial` + 1, ...
-    reruns, first_rerun : int
-        How often each data set is shuffled and fitted anew, and the first shuffle's number. A study uses shuffle 0.
-    examples : bool
+    problem
+        One problem, with the keys of a study's ``[[problem]]``, and one value for each.
+    resampling
+        How each data set is split: a name from ``calib list``, or a dict such as ``{"name": "kfold", "k": 5}``. A test
+        gives its own splits, and its p-values too. Your own is ``{"resampling": function}``, or a scikit-learn
+        splitter.
+    trials
+        How many data sets to draw.
+    seed
+        The random seed.
+    reruns, first_rerun
+        How often each data set is shuffled, split and fitted anew, and the first shuffle's number. A study uses 0.
+    examples
         Whether to keep the score of each test row.
-    workers : int, optional
-        By default all cores.
-    executor : optional
-        Where the work runs, as in `calib.run`.
-    folder : path
-        What relative paths start from.
+    first_trial
+        The number of the first trial, so that a second call can continue the first.
+    workers
+        How many cores to use, by default all.
+    executor
+        Where the work runs, as in `run`.
+    folder
+        The folder that relative paths start from.
+
+    Yields
+    ------
+    ScoreBlock
+        The scores of the next few trials, in order.
 
     Examples
     --------
+    >>> import calib
     >>> problem = {"source": "linear", "n": 100, "a": "constant", "b": "least_squares"}
-    >>> next(simulate(problem, "5x2cv", trials=50, reruns=3, workers=1)).a.shape
+    >>> next(calib.simulate(problem, "5x2cv", trials=50, reruns=3, workers=1)).a.shape
     (50, 3, 5, 2)
     """
     trials, reruns = whole_number("trials", trials, 1), whole_number("reruns", reruns, 1)

@@ -10,7 +10,7 @@ from calib.figures.curves import RATE_NAMES, limits_of
 from calib.figures.marks import nominal_line, rate_points
 from calib.figures.panels import Panel, Plot
 from calib.figures.text import plain_text, shortened
-from calib.reporting.wording import describe
+from calib.reporting.wording import describe, has_power
 from calib.storage.summary_view import TEST_KEYS, Row, SummaryView, group_by, pick, varying
 
 MOST_LINES = 60  # over all the problems of the figure
@@ -32,6 +32,12 @@ def comparison_plot(grid: SummaryView, rates: list[str]) -> Plot:
     return Plot("comparison", explanation, grid, panels, swept, partial(_draw, rates=rates))
 
 
+def _why_not_shown(row: Row, rate: str) -> str | None:
+    if row[rate] is None:
+        return "does not apply"
+    return "the learners tie" if rate == "power" and not has_power(row) else None
+
+
 def _draw(plot: Plot, rates: list[str]) -> Figure:
     labels = [
         [
@@ -49,14 +55,16 @@ def _draw(plot: Plot, rates: list[str]) -> Figure:
         number, column = divmod(place, len(rates))
         panel, rate = plot.panels[number], rates[column]
         for y, (row,) in enumerate(panel.lines):
-            if row[rate] is None:
-                on.text(0.98, y, "does not apply", transform=on.get_yaxis_transform(), fontdict=_REMARK)
+            if remark := _why_not_shown(row, rate):
+                on.text(0.98, y, remark, transform=on.get_yaxis_transform(), fontdict=_REMARK)
             else:
                 look: Row = plot.look(row) | {"linestyle": "none", "clip_on": False}
                 value, low, high = limits_of([row], rate)
                 rate_points(on, y, value, low, high, horizontal=True, **look)
         nominal_line(on, panel.setting["alpha"], vertical=True)
-        highest = max(max(row[f"{rate}_high"] or 0, 1.5 * row["alpha"]) for row in plot.rows)
+        highest = max(
+            max(0 if _why_not_shown(row, rate) else row[f"{rate}_high"], 1.5 * row["alpha"]) for row in plot.rows
+        )
         on.set(xlim=(0, min(1, 1.05 * highest)), ylim=(len(panel.lines) - 0.4, -0.6))
         on.set_yticks(range(len(panel.lines)), labels[number])
         on.tick_params(labelleft=not column, left=False)

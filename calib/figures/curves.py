@@ -34,7 +34,9 @@ def curve_plot(name: str, grid: SummaryView, rate: str, key: str, x: str | None 
         f"{RATE_NAMES[rate]} against {against}. Bands are 95% Monte Carlo intervals; the dotted line is alpha."
     )
     if rate == "power":
-        explanation += " A test whose Type I error is too high gains power by it."
+        explanation += " A test whose Type I error is too high looks more powerful than it is."
+        if any(row["zero_is_true"] for line in lines for row in line):
+            explanation += " Where the learners tie, the curve passes through the Type I error."
     shown = grid.only(row for line in lines for row in line)
     return Plot(name, explanation, shown, arrange(grid, lines, [key]), [key], partial(_draw, rate=rate, x=x))
 

@@ -22,13 +22,14 @@ _POINTS = 81
 
 def evidence_plots(stored: StoredTrials, grid: SummaryView) -> list[Plot]:
     curve = (
-        "How often each test rejects a null value, against its distance from the truth; at 0 this is the Type I error. "
-        "It holds the problem's noise fixed, so it is no power curve. Bands are 95% Monte Carlo intervals; the dotted "
-        "line is alpha."
+        "How often each test rejects a claimed advantage (the null), against that claim's distance from the truth; at "
+        "0 this is the Type I error. Only the claim changes, and not the learners, so this is not a power curve. Bands "
+        "are 95% Monte Carlo intervals; the dotted line is alpha."
     )
     qq = (
-        "Quantiles of the p-values at the truth against uniform ones, on log scales. A test below the diagonal rejects "
-        "too often. For an exact test and an exact truth, each point lies in the grey band 95% of the time."
+        "A test of the true advantage should give p-values that are spread evenly from 0 to 1. This QQ plot sets the "
+        "sorted p-values against such ones, on log scales. A test below the diagonal rejects too often. For an exact "
+        "test and an exact truth, each point lies in the grey band 95% of the time."
     )
     first_alpha = grid.only(row for row in grid.rows if row["alpha"] == grid.rows[0]["alpha"])
     kinds = [

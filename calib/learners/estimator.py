@@ -54,7 +54,9 @@ class Estimator(Learner):
             except (ImportError, AttributeError, ValueError) as failure:
                 raise InputError(f"{given} cannot be imported ({failure}); use a path like sklearn.svm.SVC") from None
         if not (hasattr(source, "fit") and hasattr(source, "get_params")):
-            raise InputError(f"{given} is no estimator; use a learner's name, or one with fit, predict and get_params")
+            raise InputError(
+                f"{given} is not an estimator; use a learner's name, or one with fit, predict and get_params"
+            )
         common = {key: value for key, value in keys.items() if key in Learner.model_fields}
         estimator = _configured(source, {key: keys[key] for key in keys if key not in common}, prefix)
         if not hasattr(estimator, "predict"):

@@ -53,7 +53,7 @@ class RawTable:
         try:
             return np.array([self._code_of[label] for label in np.ravel(labels).tolist()])
         except KeyError as error:
-            raise ValueError(f"the estimator predicted {error}, which is no class of the table") from None
+            raise ValueError(f"the estimator predicted {error}, which is not a class of the table") from None
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:

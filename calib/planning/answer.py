@@ -14,25 +14,25 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, repr=False)
 class Plan(Sizing):
-    """How much data a comparison needs. Printing it gives the answer in words.
+    """What `plan` returns: how much data a comparison needs. It prints as the answer in words.
 
     Attributes
     ----------
-    n : int or None
-        The rows or items of the study, or its groups if the pilot had groups. None if no number is enough.
-    seeds : int
-        The training seeds of each model that `n` goes with; 1 if the pilot had no seeds.
-    low, high : int or None
+    n
+        The rows or test items that the study needs, or its groups if the pilot had groups. None if no number is enough.
+    seeds
+        The training runs of each model that `n` goes with; 1 if the pilot had one.
+    low, high
         The 90% range of `n`, given the pilot's own noise. `high` is None if no number may be enough.
-    unit : str
+    unit
         What `n` counts: "rows", "items" or "groups".
-    pilot_size : int
-        The pilot's, in that unit.
-    difference, power, alpha : float
+    pilot_size
+        The pilot's size, in that unit.
+    difference, power, alpha
         What was asked for.
-    variance_shares : dict or None
-        With seeds: the shares of the pilot's variance that come from "items", "seeds" and "both".
-    notes : list of str
+    variance_shares
+        With several seeds: the shares of the pilot's variance that come from "items", "seeds" and "both". Else None.
+    notes
         What else you must know, such as that `n` is far beyond the pilot.
 
     Examples
@@ -45,11 +45,46 @@ class Plan(Sizing):
     """
 
     def power_at(self, n: int, seeds: int | None = None) -> float:
-        """The power with `n` units, and with the plan's seeds or these."""
+        """The chance of finding the difference in a study of another size.
+
+        Parameters
+        ----------
+        n
+            Its size, in the plan's `unit`.
+        seeds
+            Its training runs of each model; by default the plan's.
+
+        Returns
+        -------
+        float
+            The power.
+
+        Examples
+        --------
+        >>> import calib
+        >>> pilot = calib.mcnemar([1] * 12 + [0] * 8 + [1] * 180, [0] * 12 + [1] * 8 + [1] * 180)
+        >>> plan = calib.plan(pilot, difference=0.03)
+        >>> plan.power_at(200) < 0.3 < 0.9 < plan.power_at(2000)
+        True
+        """
         return float(self.with_seeds(seeds).powers(whole_number("n", n, 2))[0])
 
     def to_dict(self) -> dict[str, Any]:
-        """The attributes, the power curve with its range, and the text."""
+        """The plan as plain Python values, as ``calib plan --json`` prints it.
+
+        Returns
+        -------
+        dict
+            The attributes by name, the power `curve` with its range, and the `text`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> pilot = calib.mcnemar([1] * 12 + [0] * 8 + [1] * 180, [0] * 12 + [1] * 8 + [1] * 180)
+        >>> plan = calib.plan(pilot, difference=0.03)
+        >>> list(plan.to_dict()["curve"])
+        ['n', 'power', 'low', 'high']
+        """
         names = "n seeds low high unit pilot_size test difference power alpha variance_shares notes"
         curve = self.curve()
         return {name: getattr(self, name) for name in names.split()} | {
@@ -64,7 +99,21 @@ class Plan(Sizing):
         return wording.notes(self)
 
     def plot(self) -> "Figure":
-        """A Matplotlib figure of the power against `n`, with its range."""
+        """Draw the power against the size of the study, with its range.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+            Save it with `savefig`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> pilot = calib.mcnemar([1] * 12 + [0] * 8 + [1] * 180, [0] * 12 + [1] * 8 + [1] * 180)
+        >>> plan = calib.plan(pilot, difference=0.03)
+        >>> plan.plot().axes[0].get_xscale()
+        'log'
+        """
         from calib.planning.figure import draw
 
         return draw(self)

@@ -30,5 +30,5 @@ def ratio_on_halves(result: Comparison) -> float | None:
 
 
 def _variance_of(run: Comparison) -> float:
-    own: Any = getattr(run.test_result, "original", run.test_result)  # of a negated loss
+    own: Any = run.test_result
     return float(only(own.moments.variance))

@@ -20,27 +20,34 @@ def plan(
     pilot_size: int | None = None,
     refit: bool = True,
 ) -> Plan:
-    """How many rows, items or groups a study needs to find a difference, going by a pilot.
+    """Say how many rows, test items or groups you need to find a difference (a power analysis).
 
-    The study has the pilot's test, design, `alternative` and `null`.
+    It goes by a *pilot*: a first, small comparison. The planned study has the pilot's test, kind of splits,
+    `alternative` and `null`.
 
     Parameters
     ----------
-    result : TestResult
-        The pilot: what `compare` or a test on arrays returned.
-    difference : float
-        The smallest true advantage worth finding, on the metric's scale. It is counted from the test's null.
-    power : float
-        The chance that the study finds it.
-    alpha : float
-        The level of the study's test.
-    seeds : int, optional
-        The study's seeds of each model. By default the pilot's, or more if those are too few.
-    pilot_size : int, optional
+    result
+        The pilot: what `compare`, or a test on arrays, returned.
+    difference
+        The smallest true advantage worth finding, in the metric's units. It is counted from the test's null.
+    power
+        The chance of finding it that you want.
+    alpha
+        The significance level of the study's test.
+    seeds
+        How many training runs of each model, from different random seeds, the study will have. By default the pilot's,
+        or more if those are too few.
+    pilot_size
         The pilot's rows, or its groups, for a result that does not know them, such as that of scores per fold.
-    refit : bool
+    refit
         Whether to run a pilot of `compare` with `rowwise_cv` again on each half of its data, to see how its variance
         changes with the size. That is done once, and by default takes half as many fits as the pilot.
+
+    Returns
+    -------
+    Plan
+        Its `n` is the answer. Print it for the answer in words.
 
     Examples
     --------

@@ -74,7 +74,9 @@ def _read(result: TestResult, own: Any, test: str | None, tail: float, size: int
         pilot, rows = examples_pilot(own, tail)
     elif n := units or size or rows_of(basis):
         (pilot, notes), rows = splits_pilot(own, basis, tail, n), None
-        notes += [f"if the pilot's {n:,} are groups, so are the plan's rows."] * (not units and size is not None)
+        notes += [f"if the pilot's size of {n:,} counts groups, read groups for rows throughout."] * (
+            not units and size is not None
+        )
     else:
         raise SizeUnknown(
             f"the result of {test or 'this test'} does not say how large the pilot was; give pilot_size, "
@@ -101,7 +103,7 @@ def _checked(result: Any) -> tuple[Any, str | None]:
         raise InputError(f"result is a batch of shape {np.shape(result.estimate)}; plan from one pilot at a time")
     if result.degenerate:
         raise InputError(
-            "the pilot's differences have no spread, as when two learners never disagree, so it cannot tell how "
+            "the pilot's differences do not vary, as when two learners never disagree, so it cannot tell how "
             "noisy a study would be; run a larger pilot"
         )
     return own.original if isinstance(own, MirroredResult) else own, test

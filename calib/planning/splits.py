@@ -37,7 +37,7 @@ def splits_pilot(own: Any, basis: Basis, tail: float, n: int) -> tuple[Pilot, li
     elif basis.test == "conservative_z":
         variance /= 2  # its standard error is that of half the rows
     elif basis.test not in ("t_5x2cv", "corrected_t", "bayesian_t"):
-        notes.append("for this test, the plan takes the width of the interval to show the estimate's true spread.")
+        notes.append("for this test, the plan trusts the interval's width as a measure of the estimate's noise.")
     if basis.test in DECLARED and (better := DECLARED[basis.test].use_instead):
         notes.append(f"{basis.test} rejects too often, so this plan is too small for a valid test: use {better}.")
     pilot = Refitted(

@@ -37,7 +37,7 @@ def _range(plan: Sizing) -> list[str]:
     if plan.n is None or plan.low == plan.high:
         return []
     span = f"{plan.low:,} or more" if plan.high is None else f"{plan.low:,} to {plan.high:,}"
-    line = f"The pilot is itself noisy: the need could be {span} ({RANGE_LEVEL:.0%} range)."
+    line = f"The pilot (your first results) is itself noisy: the need could be {span} ({RANGE_LEVEL:.0%} range)."
     return [line + " The seeds may vary so much that it takes more of them." * (plan.high is None and plan.seeds > 1)]
 
 
@@ -89,8 +89,8 @@ def _scope(plan: Sizing) -> str:
     if isinstance(pilot, Refitted):
         source = "was measured on halves of the pilot" if pilot.instability.is_measured else "was not measured"
         return (
-            f"{test}, with the pilot's design, and for learners that differ by this much at that size.\n"
-            f"How the noise of refitting changes with more {plan.unit} {source}."
+            f"{test}, with the pilot's kind of splits, and for learners that differ by this much at that size.\n"
+            f"Models vary with their training rows. How that changes with more {plan.unit} {source}."
         )
     if pilot.n < plan.pilot_size:
         return f"{test}, with {pilot.n / plan.pilot_size:.0%} of the {plan.unit} held out."
@@ -107,7 +107,7 @@ def notes(plan: Sizing) -> list[str]:
     if getattr(pilot, "count", np.inf) < plan.difference * pilot.n:
         found.append("in the pilot they disagree too seldom to differ by this much; the plan assumes that they can.")
     if plan.n == plan.least:
-        found.append("no smaller study is planned, however large the difference. Is it on the scale of the scores?")
+        found.append("this is the smallest study that is ever planned. Is the difference on the scale of the scores?")
     elif isinstance(pilot, Refitted) and plan.n and not 1 / MEASURED_GROWTH <= plan.n / pilot.n <= MEASURED_GROWTH:
         found.append(
             f"this is over {MEASURED_GROWTH} times {'more' if plan.n > pilot.n else 'fewer'} {plan.unit} than the "

@@ -35,7 +35,7 @@ def make_designs(block: dict[str, Any], folder: Path = Path()) -> list[Design]:
     for key in keys:
         if key not in valid:
             tests = ", ".join(dict.fromkeys(design.test.label for design in designs))
-            raise InputError(f"{key} = {keys[key]!r} is no key of {tests}; use one of: {', '.join(valid)}")
+            raise InputError(f"{key} = {keys[key]!r} is not a key of {tests}; use one of: {', '.join(valid)}")
     return designs
 
 

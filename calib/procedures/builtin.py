@@ -20,13 +20,13 @@ if TYPE_CHECKING:
     from calib._base.seeds import Trials
 
 _REPLICATES = 2**19  # held at a time, over a run of trials: they stay in cache
-_DIETTERICH, _NADEAU_BENGIO = "Dietterich, 1998", "Nadeau and Bengio, 2003"
 
 
 class RowwiseCV(ExampleTest):
-    """Our own test, on each row's out-of-fold scores in repeated cross-validation."""
+    """Reads each row's score in repeated k-fold cross-validation. The default of `compare`."""
 
-    name, reference, look = "rowwise_cv", "cvcalib", ("#A50026", "o", "-.")
+    name, look = "rowwise_cv", ("#A50026", "o", "-.")
+    known_as, cites = "cvcalib's own row-wise test", ("cvcalib",)
     resamplings = (on.RepeatedKFold,)
     needs = "row values"
 
@@ -58,24 +58,29 @@ class _OnOneSplit(ExampleTest):
 
 
 class HoldoutZ(_OnOneSplit):
-    """z test on the per-example differences of one split."""
+    """Reads each example's score on one split."""
 
-    name, reference, look = "holdout_z", _NADEAU_BENGIO, ("#999933", ">")
+    name, look = "holdout_z", ("#999933", ">")
+    known_as, cites = "the hold-out z test", ("nadeau2003",)
+    cites_on_groups = ("bell2002",)
 
 
 class McNemar(_OnOneSplit):
-    """McNemar's test on the disagreements of one split."""
+    """Counts the examples of one split on which the two learners disagree."""
 
-    name, reference, look = "mcnemar", "McNemar, 1947", ("#CC79A7", "X")
+    name, look = "mcnemar", ("#CC79A7", "X")
+    known_as, cites = "McNemar's test", ("mcnemar1947", "dietterich1998")
+    cites_on_groups = ("bell2002",)
     needs = "right or wrong"
     tests_zero_only = True
     method: Literal["exact", "midp", "continuity", "plain"] = "exact"
 
 
 class TwoProportions(_OnOneSplit):
-    """z test that treats the two error rates of one split as independent."""
+    """Treats the two error rates of one split as independent, which they are not."""
 
-    name, reference, look = "two_proportions", _DIETTERICH, ("#882255", "<", "-.")
+    name, look = "two_proportions", ("#882255", "<", "-.")
+    known_as, cites = "the test for the difference of two proportions", ("dietterich1998",)
     needs = "right or wrong"
     tests_zero_only = True
 
@@ -99,17 +104,20 @@ class _ResamplesExamples(_OnOneSplit):
 
 
 class PairedBootstrap(_ResamplesExamples):
-    """Bootstrap of the test examples of one split, and of the training seeds if there are several."""
+    """Resamples the test examples of one split, and the training seeds if there are several."""
 
-    name, reference, look = "paired_bootstrap", "Efron and Tibshirani, 1993", ("#117733", "h", "-.")
+    name, look = "paired_bootstrap", ("#117733", "h", "-.")
+    known_as, cites = "the paired bootstrap", ("efron1993",)
+    cites_on_groups = ("bell2002",)
     without = ()
     interval: Literal["percentile", "bca"] = "percentile"
 
 
 class Permutation(_ResamplesExamples):
-    """Permutation test that swaps the two learners' answers on the examples of one split."""
+    """Swaps the two learners' answers at random, on the examples of one split."""
 
-    name, reference, look = "permutation", "Noreen, 1989", ("#44AA99", "*", "-.")
+    name, look = "permutation", ("#44AA99", "*", "-.")
+    known_as, cites = "the paired permutation test", ("noreen1989",)
     tests_zero_only = True
 
 
@@ -120,41 +128,46 @@ class _Uncorrected(Test):
 
 
 class ResampledT(_Uncorrected):
-    """Plain t test on random splits; uncorrected for their overlap."""
+    """A plain t test on random splits. It ignores that they share rows, and rejects too often."""
 
-    name, reference, look = "resampled_t", _DIETTERICH, ("#D55E00", "^", "--")
+    name, look = "resampled_t", ("#D55E00", "^", "--")
+    known_as, cites = "the resampled paired t test", ("dietterich1998",)
     resamplings = (on.RandomSplitting,)
     use_instead = "corrected_t"
     holds_on_groups = False
 
 
 class CorrectedT(Test):
-    """Nadeau and Bengio's corrected t test on random splits."""
+    """A t test on random splits, with a larger variance because they share rows."""
 
-    name, reference, look = "corrected_t", _NADEAU_BENGIO, ("#0072B2", "o")
+    name, look = "corrected_t", ("#0072B2", "o")
+    known_as, cites = "the corrected resampled t test", ("nadeau2003",)
     resamplings = (on.RandomSplitting,)
 
 
 class KFoldT(_Uncorrected):
-    """Plain t test on k folds; uncorrected for their overlap."""
+    """A plain t test on k folds. It ignores that their training sets share rows."""
 
-    name, reference, look = "kfold_t", _DIETTERICH, ("#E69F00", "v", "--")
+    name, look = "kfold_t", ("#E69F00", "v", "--")
+    known_as, cites = "the k-fold cross-validated paired t test", ("dietterich1998",)
     resamplings = (on.KFold,)
     without = ("repeats",)
     use_instead = "corrected_kfold_t"
 
 
 class CorrectedKFoldT(Test):
-    """The corrected t test on repeated k-fold cross-validation."""
+    """The corrected t test on k folds, repeated or not."""
 
-    name, reference, look = "corrected_kfold_t", "Bouckaert and Frank, 2004", ("#56B4E9", "s")
+    name, look = "corrected_kfold_t", ("#56B4E9", "s")
+    known_as, cites = "the corrected repeated k-fold cv test", ("nadeau2003", "bouckaert2004")
     resamplings = (on.KFold,)
 
 
 class BayesianT(Test):
-    """The corrected t as a posterior, with a region of practical equivalence."""
+    """The probability that each learner is better by more than `rope`, a difference too small to matter."""
 
-    name, reference, look = "bayesian_t", "Corani and Benavoli, 2015", ("#6699CC", "d", "-.")
+    name, look = "bayesian_t", ("#6699CC", "d", "-.")
+    known_as, cites = "the Bayesian correlated t test", ("corani2015",)
     resamplings = (on.RandomSplitting, on.KFold)
     rope: float = Field(0.0, ge=0)
 
@@ -164,18 +177,20 @@ class BayesianT(Test):
 
 
 class T5x2cv(Test):
-    """Dietterich's 5x2cv t test."""
+    """A t test on 5 repeats of 2 folds."""
 
-    name, reference, look = "t_5x2cv", _DIETTERICH, ("#009E73", "D")
+    name, look = "t_5x2cv", ("#009E73", "D")
+    known_as, cites = "the 5x2cv paired t test", ("dietterich1998",)
     estimates_by_first_split = True
     resamplings = (on.FiveByTwo,)
     df_counts_groups = True
 
 
 class F5x2cv(Test):
-    """Alpaydin's combined 5x2cv F test."""
+    """An F test on 5 repeats of 2 folds, in which all ten differences count alike."""
 
-    name, reference, look = "f_5x2cv", "Alpaydin, 1999", ("#332288", "P")
+    name, look = "f_5x2cv", ("#332288", "P")
+    known_as, cites = "the combined 5x2cv F test", ("alpaydin1999",)
     resamplings = (on.FiveByTwo,)
     without = ("alternative",)
     has_interval = False
@@ -183,40 +198,46 @@ class F5x2cv(Test):
 
 
 class BlockedT(Test):
-    """t test on halvings that overlap equally."""
+    """A t test on `repeats` of 2 folds, chosen so that any two repeats overlap equally."""
 
-    name, reference, look = "blocked_t", "Wang and others, 2014", ("#997700", "s", "-.")
+    name, look = "blocked_t", ("#997700", "s", "-.")
+    known_as, cites = "the blocked 3x2 cross-validated t test", ("wang2014",)
     resamplings = (on.Blocked,)
     df_counts_groups = True
 
 
 class ConservativeZ(Test):
-    """Nadeau and Bengio's z test, whose variance comes from disjoint halves of the data."""
+    """Takes its variance from two halves of the data that share no row."""
 
-    name, reference, look = "conservative_z", _NADEAU_BENGIO, ("#AA4499", "p")
+    name, look = "conservative_z", ("#AA4499", "p")
+    known_as, cites = "the conservative Z test", ("nadeau2003",)
     resamplings = (on.HalvedSplitting,)
 
 
 class PseudoBootstrap(Test):
-    """t test whose variance comes from more sets of random splits of the same data."""
+    """Takes its variance from more sets of random splits of the same data, and rejects too often."""
 
-    name, reference, look = "pseudo_bootstrap", _NADEAU_BENGIO, ("#CC6677", "d", "--")
+    name, look = "pseudo_bootstrap", ("#CC6677", "d", "--")
+    known_as, cites = "the pseudo-bootstrap", ("nadeau2003",)
     resamplings = (on.RepeatedSplitting,)
     holds_on_groups = False
 
 
 class CorrectedPseudoBootstrap(Test):
-    """The pseudo-bootstrap, corrected for the overlap of the splits."""
+    """The pseudo-bootstrap, with a larger variance because the splits share rows."""
 
-    name, reference, look = "corrected_pseudo_bootstrap", _NADEAU_BENGIO, ("#004488", "v")
+    name, look = "corrected_pseudo_bootstrap", ("#004488", "v")
+    known_as, cites = "the corrected pseudo-bootstrap", ("nadeau2003",)
     resamplings = (on.RepeatedSplitting,)
     df_counts_groups = True
 
 
 class WaldCV(ExampleTest):
-    """z test on all per-example differences of k folds; it aims at the fitted estimand."""
+    """A z test on each row's score in k folds. It is about the k fitted models (estimand = fitted)."""
 
-    name, reference, look = "wald_cv", "Bayle and others, 2020", ("#EE3377", "H", "--")
+    name, look = "wald_cv", ("#EE3377", "H", "--")
+    known_as, cites = "the CV Wald test", ("bayle2020",)
+    cites_on_groups = ("bell2002",)
     resamplings = (on.KFold,)
     without = ("repeats",)
 
@@ -226,16 +247,18 @@ class WaldCV(ExampleTest):
 
 
 class NestedCV(ExampleTest):
-    """Bates, Hastie and Tibshirani's nested cross-validation."""
+    """Measures the error of a cross-validation by another one inside each training set."""
 
-    name, reference, look = "nested_cv", "Bates, Hastie and Tibshirani, 2024", ("#225555", "^")
+    name, look = "nested_cv", ("#225555", "^")
+    known_as, cites = "nested cross-validation", ("bates2024",)
     resamplings = (on.NestedKFold,)
 
 
 class Sharp(Test):
-    """Score test on cross-validation inside repeated disjoint halves."""
+    """Cross-validates inside two halves of the data that share no row, many times."""
 
-    name, reference, look = "sharp", "Zeng and others, 2026", ("#663333", "*")
+    name, look = "sharp", ("#663333", "*")
+    known_as, cites = "the SHARP test", ("zeng2026",)
     resamplings = (on.HalvedKFold,)
 
     def call_with(self, scores: Resampled, metric: Metric, trials: "Trials") -> dict[str, Any]:
@@ -244,9 +267,10 @@ class Sharp(Test):
 
 
 class BootstrapCV(Test):
-    """Test whose variance comes from random splits of bootstrap samples of the data."""
+    """Takes its variance from random splits of bootstrap samples of the data."""
 
-    name, reference, look = "bootstrap_cv", "Cai and others, 2025", ("#666633", "X", "-.")
+    name, look = "bootstrap_cv", ("#666633", "X", "-.")
+    known_as, cites = "the bootstrap of the cross-validation estimate", ("cai2025",)
     resamplings = (on.BootstrappedSplitting,)
     adjust: bool = True
 
@@ -256,23 +280,23 @@ class BootstrapCV(Test):
 
 
 class Wilcoxon(Test):
-    """Signed-rank test of two models over several data sets."""
+    """Compares two models over several data sets."""
 
-    name, reference = "wilcoxon", "Wilcoxon, 1945"
+    name = "wilcoxon"
+    known_as, cites = "the Wilcoxon signed-rank test", ("wilcoxon1945", "demsar2006")
     needs = "data sets"
 
 
 class Friedman(Test):
-    """Rank test of several models over several data sets."""
+    """Compares the ranks of several models over several data sets."""
 
-    name, reference = "friedman", "Friedman, 1937"
+    name = "friedman"
+    known_as, cites = "the Friedman test", ("friedman1937", "demsar2006")
     needs = "data sets"
 
 
 DECLARED: dict[str, type[Test]] = {
-    one.name: one
-    for one in list(globals().values())
-    if isinstance(one, type) and issubclass(one, Test) and one.reference
+    one.name: one for one in list(globals().values()) if isinstance(one, type) and issubclass(one, Test) and one.cites
 }
 TESTS = {name: test for name, test in DECLARED.items() if test.resamplings}  # those that a study can run
 

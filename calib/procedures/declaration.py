@@ -6,6 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import calib
+from calib._base.citations import CITATIONS
 from calib._base.errors import InputError
 from calib._base.metrics import METRICS, Metric
 from calib._base.settings import Settings
@@ -31,7 +32,9 @@ class Test(Settings):
     __test__ = False  # pytest would collect the class by its name
     resamplings: ClassVar[tuple[type[Resampling], ...]] = ()  # the first is the default; with none, no study runs it
     needs: ClassVar[Needs] = "splits"
-    reference: ClassVar[str] = ""
+    known_as: ClassVar[str] = ""  # its name in the papers
+    cites: ClassVar[tuple[str, ...]] = ()  # keys of references.bib
+    cites_on_groups: ClassVar[tuple[str, ...]] = ()  # and for the correction that it makes on groups
     look: ClassVar[tuple[str, ...]] = ()  # in figures: colour, marker and line
     without: ClassVar[tuple[str, ...]] = ()  # keys that stay at their defaults
     use_instead: ClassVar[str] = ""  # the corrected test, if this one ignores that training sets overlap
@@ -47,6 +50,12 @@ class Test(Settings):
     @classmethod
     def function(cls) -> Callable[..., Any]:
         return getattr(calib, cls.name)
+
+    @classmethod
+    def in_the_papers(cls) -> str:
+        """As in "the corrected resampled t test (Nadeau and Bengio, 2003)"."""
+        sources = "; ".join(CITATIONS[key].short for key in cls.cites if key != "cvcalib")
+        return cls.known_as + (sources and f" ({sources})")
 
     @classmethod
     def takes(cls, parameter: str) -> bool:
@@ -116,7 +125,8 @@ class ExampleTest(Test):
         if self.resample_groups and self.reads != "splits" and not self.counts_groups:
             raise InputError(
                 f"groups: {self.label} takes no groups, and would count the rows of one as independent; use a test "
-                "that takes them, such as corrected_t or wald_cv, or measure the cost with resample_groups = false"
+                "that takes them, such as corrected_t or wald_cv, or set resample_groups = false to "
+                "measure what ignoring them does"
             )
 
 

@@ -48,7 +48,7 @@ class PValueResult(TestResult):
             return self.at_zero
         if not self.knows_other_nulls:
             raise InputError(
-                f"{self.caller.test.label} tests only zero; for another null or an interval, let it take null"
+                f"{self.caller.test.label} tests only zero; for another null or an interval, add an argument null"
             )
         return _pvalues(self.caller.answers(np.broadcast_to(null, self.at_zero.shape)))
 
@@ -88,6 +88,9 @@ class JoinedResult(TestResult):
     def pvalue_at(self, null: ArrayLike) -> Batch:
         nulls = np.broadcast_to(null, self.estimate.shape)
         return np.hstack([result.pvalue_at(nulls[part]) for part, result in self.answers])
+
+    def _without_spread(self) -> str:
+        return self.answers[0][1]._without_spread()
 
     def _ends(self, of: Callable[[TestResult], Any]) -> Interval:
         low, high = zip(*(of(result) for _, result in self.answers), strict=True)

@@ -1,11 +1,10 @@
-"""A table or a paragraph in the format that was asked for."""
+"""A table in the format that was asked for."""
 
 import shutil
 from typing import Literal, get_args
 
 from calib._base.errors import unknown
-from calib._base.spelling import one_line
-from calib.reporting.latex import as_latex, latex_text, with_macros
+from calib.reporting.latex import as_latex
 from calib.reporting.markdown import markdown_table, markdown_text
 from calib.reporting.table import Table
 from calib.reporting.terminal import as_text
@@ -15,17 +14,11 @@ _PIPE_WIDTH = 120
 
 
 def render_table(table: Table, format: Format, width: int | None = None) -> str:
-    _check(format)
+    if format not in get_args(Format):
+        raise unknown("format", format, get_args(Format))
     if format == "text":
         return as_text(table, width or shutil.get_terminal_size((_PIPE_WIDTH, 0)).columns)
     return as_latex(table) if format == "latex" else as_markdown(table)
-
-
-def render_paragraph(text: str, format: Format) -> str:
-    _check(format)
-    if format == "text":
-        return one_line(text)
-    return with_macros(latex_text(text)) if format == "latex" else markdown_text(text)
 
 
 def as_markdown(table: Table, n_keys: int = 0) -> str:
@@ -34,8 +27,3 @@ def as_markdown(table: Table, n_keys: int = 0) -> str:
     for heading, rows in table.sections(n_keys):
         parts += [f"### {markdown_text(heading)}"] * bool(heading) + [markdown_table(rows, header)]
     return "\n\n".join(filter(None, [*parts, markdown_text(" ".join(table.below))]))
-
-
-def _check(format: str) -> None:
-    if format not in get_args(Format):
-        raise unknown("format", format, get_args(Format))

@@ -4,17 +4,22 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
+from calib._base.citations import CITATIONS
+from calib._base.spelling import folds_in_words, listed
 from calib.procedures.builtin import TESTS, display_name
 from calib.procedures.declaration import Test
+from calib.reporting.bibliography import Bibliography
 from calib.reporting.numbers import decimals_for, format_value
-from calib.reporting.wording import listed, trial_counts, unusual
-from calib.splitting.resamplings import RESAMPLINGS
+from calib.reporting.wording import ONLY_ZERO, has_power, trial_counts, unusual
+from calib.splitting.resamplings import PLAIN_FOLDS, RESAMPLINGS
 from calib.storage.summary_view import TEST_KEYS, VARIANT, Row, group_by, values_of
 
 _MOST_VALUES = 10
 _MOST_PROBLEMS = 20
+_MOST_DESIGNS = 4
 _OF_A_TABLE = ("data file", "replace", "training rows")
 _NOT_OF_THE_SOURCE = ("name", "source", "n", "a", "b", "metric", "tie", "quantity", "code", *_OF_A_TABLE)
+_ADVANTAGE = "the advantage of a over b (their difference in score, positive if a is better)"
 _ESTIMANDS = {
     "expected": "averaged over training sets of the size that the test trains on",
     "full": "averaged over training sets of all n rows",
@@ -29,21 +34,40 @@ _DRAWS = {  # by `replace` and `training rows`, which the results of release 0.2
 }
 
 
-def methods_paragraph(rows: list[Row], study: Row, resolved: Row, versions: dict[str, str], notes: list[str]) -> str:
+def methods_paragraph(
+    rows: list[Row], study: Row, resolved: Row, versions: dict[str, str], notes: list[str], cites: list[str]
+) -> tuple[str, Bibliography]:
     """From the summary's rows, and the study as it was given and with every default filled in."""
+    works = Bibliography(versions.get("cvcalib", ""))
     libraries = listed(f"{name} {version}" for name, version in versions.items() if name != "cvcalib")
     problems = group_by(resolved["problem"], ["name", "source", "metric"])
     blocks = study["problem"]
     sentences = [
         f"We simulated {trial_counts(rows)} for each setting with cvcalib {versions.get('cvcalib', '')} "
         f"(seed {resolved['seed']}; {libraries}).",
-        "Each trial drew a data set, resampled it as the test prescribes, scored the learners on the same splits and "
+        *_sources(resolved["problem"], cites, works),
+        "Each trial drew a data set, split it as the test prescribes, scored the learners on the same splits and "
         "applied the test; all tests saw the same data sets.",
         *(sentence for same in list(problems.values())[:_MOST_PROBLEMS] for sentence in _problem(same, blocks)),
     ]
     if len(problems) > _MOST_PROBLEMS:
         sentences.append(f"The summary lists {len(problems) - _MOST_PROBLEMS:,} more problems.")
-    return " ".join([*sentences, _tests(rows), *_truth(rows), *_rates(rows), *notes])
+    with_groups = {problem["name"] for problem in resolved["problem"] if problem.get("groups")}
+    counting_groups = {row["test"] for row in rows if row["problem"] in with_groups and row["resample_groups"]}
+    sentences += [_tests(rows), works.cite_tests(values_of(rows, "test"), counting_groups)]
+    return " ".join(filter(None, [*sentences, *_truth(rows), *_rates(rows), *notes])), works
+
+
+def _sources(problems: list[Row], cites: list[str], works: Bibliography) -> list[str]:
+    """A shipped table's credit is among the notes. A user's own source may bear any name."""
+    sources = dict.fromkeys(problem["source"] for problem in problems if "code" not in problem)
+    known = [key for key in cites if key in CITATIONS]  # a later release may have stored others
+    sentences = [f"The study draws on earlier work ({works.cite(*known)})."] if known else []
+    if "dietterich" in sources:
+        sentences.append(f"The source dietterich is a simulated pair of learners ({works.cite('dietterich1998')}).")
+    for source in sources:
+        works.cite_table(source)
+    return sentences
 
 
 def _choices(values: Sequence[Any]) -> str:
@@ -83,7 +107,7 @@ def _problem(settings: list[Row], blocks: list[Row]) -> list[str]:
     if tie:
         advantages = _choices([problem["tie"]["advantage"] for problem in settings if problem["tie"]])
         where = "At" if all(problem["tie"] for problem in settings) else "In some settings, at"
-        sentences.append(f"{where} each training size, {tie['key']} was searched for a true advantage of {advantages}.")
+        sentences.append(f"{where} each training size, {tie['key']} was set to give a true advantage of {advantages}.")
     return sentences
 
 
@@ -106,7 +130,10 @@ def _tests(rows: list[Row]) -> str:
     designs: dict[str, list[str]] = {}
     for (test, resampling), own in group_by(rows, ["test", "resampling"]).items():
         words = RESAMPLINGS[resampling].in_words if resampling in RESAMPLINGS else f"the splits of {resampling}"
-        designs.setdefault(words + _settings(own, keys), []).append(test)
+        said: tuple[str, ...] = ()
+        if resampling in PLAIN_FOLDS and len(folds := group_by(own, ["k", "repeats"])) <= _MOST_DESIGNS:
+            words, said = listed((folds_in_words(k, repeats or 1) for k, repeats in folds), "or"), ("k", "repeats")
+        designs.setdefault(words + _settings(own, [key for key in keys if key not in said]), []).append(test)
     tests = "; ".join(f"{listed(map(display_name, names))} on {design}" for design, names in designs.items())
     sides = [side for side in values_of(rows, "alternative") if side]
     two_sided = "" if "two-sided" not in sides else ", two-sided" + " unless stated" * (len(sides) > 1)
@@ -116,28 +143,26 @@ def _tests(rows: list[Row]) -> str:
 def _truth(rows: list[Row]) -> list[str]:
     estimands, quantities = values_of(rows, "estimand"), values_of(rows, "quantity")
     meanings = [_ESTIMANDS[name] + f" (estimand {name})" * (len(estimands) > 1) for name in estimands]
-    whose = [
-        "the advantage of a over b" if name == "difference" else f"the score of {name} alone" for name in quantities
-    ]
-    sentences = [f"The truth is {listed(whose, 'or')} on new rows, {listed(meanings, 'or')}."]
+    whose = [_ADVANTAGE if name == "difference" else f"the score of {name} alone" for name in quantities]
+    sentences = [f"The true value is {listed(whose, 'or')} on new rows, {listed(meanings, 'or')}."]
     if errors := [row["truth_se"] for row in rows if row["estimand"] != "fitted"]:
-        simulated = "simulated from a random stream of its own, and the Type I error's standard error allows for that"
+        simulated = "estimated in a separate simulation, whose error is part of the Type I error's standard error"
         how = "exact" if not any(errors) else simulated if all(errors) else f"exact in some settings, else {simulated}"
         sentences.append(f"{'It' if 'fitted' not in estimands else 'The average'} was {how}.")
     return sentences
 
 
 def _rates(rows: list[Row]) -> list[str]:
-    sentences = ["The Type I error is the share of trials in which the test rejected the truth."]
-    if any(row["power"] is not None for row in rows):
-        sentences.append("Power is the share in which it rejected an advantage of zero.")
+    sentences = ["The Type I error (size) is the share of trials in which the test rejected that true value."]
+    if powered := [row for row in rows if has_power(row)]:
+        sentences.append("Power is the share in which it rejected an advantage of zero, where the learners differ.")
     if any(TESTS.get(row["test"], Test).tests_zero_only or row["type1"] is None for row in rows):
-        sentences.append("Tests of zero alone have a Type I error only where the learners tie.")
-    largest = max(row[column] or 0.0 for row in rows for column in ("type1_se", "power_se"))
+        sentences.append(ONLY_ZERO)
+    largest = max([row["type1_se"] or 0.0 for row in rows] + [row["power_se"] for row in powered])
     sentences.append(f"The largest Monte Carlo standard error of a rate is {largest:.{decimals_for(largest)}f}.")
     if any(row["degenerate"] for row in rows):
         sentences.append(
-            "Trials with a standard error of zero took the sign test, unless their own test needs no spread; none was "
-            "dropped or redrawn."
+            "Where a trial's scores did not vary, so that its standard error was zero, the sign test stood in for a "
+            "test that needs one; no trial was dropped or redrawn."
         )
     return sentences

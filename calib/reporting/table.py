@@ -10,7 +10,7 @@ from calib._base.errors import unknown
 from calib._base.rates import rate
 from calib._base.spelling import one_line
 from calib.reporting.numbers import decimals_for, format_rate, format_value
-from calib.reporting.wording import cell_text, constants, describe
+from calib.reporting.wording import ONLY_ZERO, cell_text, constants, describe, has_power
 from calib.storage.summary_columns import MEASURED_COLUMNS
 from calib.storage.summary_view import FOUND, TEST_KEYS, Row, SummaryView, group_by, pick, varying
 
@@ -18,12 +18,20 @@ USUAL_COLUMNS = ("truth", "type1", "power")
 GAP = 2
 _HEADERS = {"type1": "Type I error", "adjusted_power": "adjusted power"}
 _MEANINGS = {
-    "truth": "Truth: a's expected advantage over b, positive if a is better.",
-    "type1": "Type I error: how often the test rejects the truth.",
-    "power": "Power: how often it rejects an advantage of 0.",
-    "adjusted_power": "Adjusted power: power at the threshold that brings the Type I error to alpha.",
+    FOUND: f"{FOUND.capitalize()}: the setting that the search chose, to give the advantage that was asked for.",
+    "n_train": "n_train: the training rows of one split.",
+    "fits": "Fits: how often one test trains each learner.",
+    "truth": "Truth: the true advantage of learner a over learner b, positive if a is better.",
+    "type1": "Type I error: how often the test wrongly rejects the truth; it should be at most alpha.",
+    "power": "Power: how often it finds that the learners differ.",
+    "adjusted_power": "Adjusted power: the power at the threshold for p that brings the Type I error to alpha.",
+    "width": "Width: the mean width of its confidence interval.",
 }
-_ERRORS = "Monte Carlo standard errors are in parentheses."
+_ERRORS = (
+    "Each trial is one simulated data set. In parentheses are Monte Carlo standard errors; more trials shrink them."
+)
+_NO_POWER = "Where the learners tie there is no difference to find, so no power is shown."
+_POWER_COLUMNS = [column for column in MEASURED_COLUMNS if "power" in column]
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,7 @@ def summary_table(grid: SummaryView, columns: Sequence[str] = USUAL_COLUMNS, mos
             raise unknown("columns", column, MEASURED_COLUMNS)
     keys, n_leading = naming_keys(grid)
     rows = _in_sections(grid.rows, keys)[:most_rows]
+    rows = [row if has_power(row) else row | dict.fromkeys(_POWER_COLUMNS) for row in rows]
     filled = [column for column in (FOUND, *columns) if any(row.get(column) is not None for row in rows)]
     measures = {_HEADERS.get(column, column): measured_cells(rows, column) for column in filled or columns}
     below = [" ".join([*(_MEANINGS[column] for column in filled if column in _MEANINGS), _ERRORS])]
@@ -121,16 +130,20 @@ def _truth_text(truth: float | None, se: float | None) -> str:
 def _cautions(rows: list[Row], columns: Sequence[str]) -> list[str]:
     cautions = []
     if "type1" in columns and any(row["type1"] is None for row in rows):
-        cautions.append("A test of zero alone has a Type I error only where the learners tie.")
+        cautions.append(ONLY_ZERO)
+    if set(columns) & set(_POWER_COLUMNS) and any(row["zero_is_true"] for row in rows):
+        cautions.append(_NO_POWER)
     if any(row["quantity"] != "difference" for row in rows):
         cautions.append("Where the quantity is a or b, the truth is that learner's own score, and there is no power.")
     rates = [column for column in ("type1", "power") if column in columns]
     if counts := [row["trials"] for row in rows for column in rates if row[column] in (0, 1)]:
         limit = rate(0, min(counts)).high
-        cautions.append(f"A rate of exactly 0 or 1 shows no error, yet its 95% interval is {limit:.2g} wide.")
-    for column, what in ("degenerate", "trials had a standard error of zero"), ("undefined", "splits had no score"):
+        cautions.append(f"A rate of exactly 0 or 1 shows no error, but could be off by {limit:.2g} (95% interval).")
+    for column, what in ("degenerate", "trials had scores that did not vary"), ("undefined", "splits had no score"):
         if largest := max(row[column] or 0 for row in rows):
-            cautions.append(f"Up to {100 * largest:.3g}% of a row's {what}; they are counted (column {column}).")
+            cautions.append(
+                f"Up to {100 * largest:.3g}% of a row's {what}; none was dropped (see the column {column})."
+            )
     return cautions
 
 
@@ -143,9 +156,14 @@ def difference_table(grid: SummaryView, pairs: Sequence[tuple[Row, Row, Row]]) -
         one | measured | {"first": describe(pick(one, own)), "second": describe(pick(other, own))}
         for one, other, measured in pairs
     ]
+    for row, (one, other, _) in zip(rows, pairs, strict=True):
+        if not (has_power(one) and has_power(other)):
+            row |= {"power_difference": None, "power_difference_se": None}
+    rates = ["type1"] + ["power"] * any(row["power_difference"] is not None for row in rows)
     sides = varying(rows, ["first", "second"])
     first, second = (f"the {side} test" if side in sides else rows[0][side] for side in ("first", "second"))
-    measures = {_HEADERS.get(name, name): measured_cells(rows, f"{name}_difference") for name in ("type1", "power")}
-    below = f"Rates of {first} minus those of {second}. Paired {_ERRORS}"
+    measures = {_HEADERS.get(name, name): measured_cells(rows, f"{name}_difference") for name in rates}
+    below = [f"Rates of {first} minus those of {second}, on the same data sets. {_ERRORS}"]
+    below += [_NO_POWER] * any(row["zero_is_true"] for row in both.rows)
     columns = [key for key in keys if key not in own] + sides
-    return Table(rows, columns, n_leading, measures, constants(both, keys), [below])
+    return Table(rows, columns, n_leading, measures, constants(both, keys), below)

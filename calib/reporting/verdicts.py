@@ -30,7 +30,11 @@ def ends(result: TestResult, level: float) -> Interval | None:
 def interval(result: TestResult, level: float, sign: int = 1) -> str:
     """With `sign` -1, that of the second model's advantage."""
     if (found := ends(result, level)) is None:
-        why = "the test gives none" if result.has_interval else "the halvings disagree too much to accept any value"
+        why = (
+            "the test gives none"
+            if result.has_interval
+            else "the repeats disagree so much that the test rejects every value"
+        )
         return f"no interval: {why}"
     low, high = sorted(sign * end for end in found)
     if isfinite(low) == isfinite(high):
@@ -56,14 +60,14 @@ def judgement(pvalue: float, level: float, adjusted: bool = False) -> str:
 def caution(test: str) -> str:
     """What a reader must know of a test that is not corrected; empty for any other."""
     corrected = DECLARED[test].use_instead if test in DECLARED else ""
-    return corrected and f"It ignores that training sets overlap, so p is too small: use {corrected}."
+    return corrected and f"This test ignores that the training sets share rows, so its p is too small: use {corrected}."
 
 
 def score_sentence(name: str, result: TestResult, level: float, metric: str = "") -> str:
     """One model's score. It has a p-value only if it has a null."""
     claim = "" if result.null is None else f"; {hypothesis(result, 'this')}, {judgement(result.pvalue, level)}"
     score = f"{number(result.estimate)}{metric and f' in {metric}'}"
-    return f"{name!r} scores {score} ({interval(result, level)}){claim}.{_no_spread(result)}"
+    return f"{name!r} scores {score} ({interval(result, level)}){claim}.{_no_spread(result, 'scores')}"
 
 
 def pair_sentence(
@@ -85,13 +89,13 @@ def pair_sentence(
         standing = f"{leader!r} {above} {other!r} by {number(abs(lead))}"
     span = interval(result, level, sign)
     if by_first_split:
-        span = f"the test uses the first split's {number(sign * result.estimate)}, with {span}"
+        span = f"the test goes by the first split, where it is {number(sign * result.estimate)}, with {span}"
     plain = result.alternative == "two-sided" and result.null == 0
     claim = "" if plain else hypothesis(result, f"the advantage of {a!r}") + ", "
     pvalue = result.pvalue if adjusted_pvalue is None else adjusted_pvalue
     verdict = judgement(pvalue, level, adjusted=adjusted_pvalue is not None)
     sentence = f"{standing}{metric and f' in {metric}'} ({span}); {claim}{verdict}."
-    return sentence + _posterior(a, b, result) + _no_spread(result)
+    return sentence + _posterior(a, b, result) + _no_spread(result, "differences")
 
 
 def hypothesis(result: TestResult, subject: str) -> str:
@@ -105,10 +109,12 @@ def _posterior(a: str, b: str, result: Any) -> str:
     first, second, neither = (getattr(result, f"prob_{key}") for key in ("a_better", "b_better", "equivalent"))
     return (
         f" The probability is {first:.3f} that {a!r} is better, {second:.3f} that {b!r} is, and {neither:.3f} that "
-        f"they are within {result.rope:g}."
+        f"they differ by at most {result.rope:g}."
     )
 
 
-def _no_spread(result: TestResult) -> str:
-    rule = "only the number of rows counts" if hasattr(result, "moments") else "only the signs count"
-    return f" The result is degenerate: with no spread to measure the error by, {rule}." * bool(result.degenerate)
+def _no_spread(result: TestResult, values: str) -> str:
+    if not result.degenerate:
+        return ""
+    instead = result._without_spread()
+    return f" The {values} do not vary (the result is degenerate){instead and f', so {instead}'}."

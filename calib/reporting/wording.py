@@ -1,7 +1,8 @@
 """Settings in words, for headings, captions and legends."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from calib._base.spelling import listed
 from calib.procedures.builtin import display_name
 from calib.reporting.numbers import format_value
 from calib.storage.summary_view import (
@@ -28,6 +29,13 @@ _USUAL = {
     VARIANT: 1,
 }
 
+ONLY_ZERO = "Some tests can only test for a difference of zero, so have a Type I error only where the learners tie."
+
+
+def has_power(row: Row) -> bool:
+    """Where the learners tie there is nothing to find, and the column `power` would repeat the Type I error."""
+    return row["power"] is not None and not row["zero_is_true"]
+
 
 def cell_text(key: str, value: object) -> str:
     return display_name(str(value)) if key == "test" else format_value(value)
@@ -46,11 +54,6 @@ def _phrase(key: str, value: object) -> str:
 
 def unusual(setting: Row) -> Row:
     return {key: value for key, value in setting.items() if value is not None and _USUAL.get(key) != value}
-
-
-def listed(words: Iterable[str], last: str = "and") -> str:
-    *others, final = words
-    return f"{', '.join(others)} {last} {final}" if others else final
 
 
 def trial_counts(rows: Sequence[Row]) -> str:

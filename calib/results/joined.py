@@ -1,7 +1,7 @@
 """A results folder that joins several studies, and tables of a script's own. The shipped studies store through it."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from calib._base.errors import InputError, UserCodeError
+from calib._base.citations import CITATIONS
+from calib._base.errors import InputError, UserCodeError, unknown
 from calib.results.result import Result
 from calib.storage import folder
 from calib.storage.provenance import provenance
@@ -39,6 +40,16 @@ def joining(parts: dict[str, Result], out: Path, identity: dict[str, Any]) -> It
             raise
         (out / folder.TRIALS).rmdir()
         _write_summary(parts, claimed, identity)
+
+
+def citing(result: Result, keys: Sequence[str]) -> Result:
+    """The result, with these works of references.bib stored in its summary for `methods` and the report to cite."""
+    for key in keys:
+        if key not in CITATIONS:
+            raise unknown("citation", key, CITATIONS)
+    metadata = {key.decode(): value.decode() for key, value in result.summary.schema.metadata.items()}
+    folder.write_table(result.folder / folder.SUMMARY, result.summary, metadata | {"cites": json.dumps([*keys])})
+    return Result(result.folder)
 
 
 def write_table(path: Path, table: pa.Table, study_text: str) -> None:

@@ -24,13 +24,35 @@ class RateDifferences:
     rows : list of dict
         For each pair: the problem's keys and `alpha`; the two summary rows, as `first` and `second`; and
         `type1_difference`, `power_difference` and their `_se`, which are None where a test has no such rate.
+
+    Examples
+    --------
+    >>> import calib
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
+    >>> result = calib.run({"problem": problem, "test": {"name": "corrected_t", "k": [5, 15]}}, trials=200)
+    >>> differences = result.rate_difference(*result.rows())
+    >>> len(differences.rows), "Type I error" in differences.table()
+    (1, True)
     """
 
     rows: list[Row]
     _table: Table
 
     def table(self, format: Format = "text", *, width: int | None = None) -> str:
-        """The differences as "text", "markdown" or "latex"."""
+        """The differences as a table.
+
+        Parameters
+        ----------
+        format
+            "text", "markdown" or "latex".
+        width
+            The width of a text table, in characters. By default the terminal's.
+
+        Returns
+        -------
+        str
+            The table, with notes that explain it.
+        """
         return render_table(self._table, format, width)
 
     def __repr__(self) -> str:

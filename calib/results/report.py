@@ -17,23 +17,29 @@ _MARK = "<!-- calib plot keeps what stands above this line, and writes the rest 
 
 
 def write_report(result: Result, top: str | None = None, *, figures: Collection[str] | None = None) -> Path:
-    """Write report.md and figures/ in the result's folder, and return the report's path.
+    """Write report.md and figures/ in a result's folder: the rates, the figures, the methods and the references.
 
     Parameters
     ----------
-    result : Result
-    top : str, optional
+    result
+        What `run` or `load` returned.
+    top
         Markdown to stand above the usual sections, title included. It can show figures of its own, saved under
         ``result.folder / "figures"``. By default the top of an existing report is kept.
-    figures : list of str, optional
+    figures
         Draw only these of the figures that `Result.plot` names; by default all.
+
+    Returns
+    -------
+    pathlib.Path
+        The report's path.
 
     Examples
     --------
     >>> import calib
     >>> problem = {"source": "dietterich", "n": 300, "error_rate": 0.2}
     >>> result = calib.run({"problem": problem, "test": {"name": "mcnemar"}}, trials=200)
-    >>> write_report(result, "# My study", figures=[]).read_text(encoding="utf-8").splitlines()[0]
+    >>> calib.write_report(result, "# My study", figures=[]).read_text(encoding="utf-8").splitlines()[0]
     '# My study'
     """
     path = result.folder / REPORT
@@ -46,6 +52,7 @@ def write_report(result: Result, top: str | None = None, *, figures: Collection[
         "Figures": "\n\n".join(_write_figures(result, figures)),
         "Notes on the data": "\n".join(f"- {markdown_text(note)}" for note in result.notes),
         "Methods": result.methods("markdown"),
+        "References": result._methods[1].as_markdown(),
     }
     parts = [top.strip(), _MARK, *(f"## {title}\n\n{text}" for title, text in sections.items() if text)]
     path.write_text("\n\n".join(parts) + "\n", encoding="utf-8")

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from calib._base.errors import InputError
+from calib._base.spelling import folds_in_words
 from calib.procedures.builtin import DECLARED
 from calib.procedures.declaration import Test
 from calib.score_files.flags import Flags, flag
@@ -127,7 +128,7 @@ def _splits(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
                 f"splits of {sizes['n_train']:g} and {sizes['n_test']:g} rows are not {k}-fold cross-validation; "
                 "for random splits, use --test corrected_t"
             )
-        basis, rows = f"{len(paired) // k} x {k} folds", f"{100 * (k - 1) / k:.3g}% of the rows"
+        basis, rows = folds_in_words(k, len(paired) // k), f"{100 * (k - 1) / k:.3g}% of the rows"
         options = {"k": k} if test.takes("k") else {}
     elif test.takes("n_train"):
         for_folds = "--k" if test.takes("k") else "--test corrected_kfold_t with --k"
@@ -146,10 +147,12 @@ def _halvings(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
         found = f"{len(paired)} rows" + (f", {k} in each repeat" if (k := stored or flags.k) else "")
         raise InputError(f"{flags.test} needs {count or 'some'} repeats of 2 rows each; the file has {found}")
     if stored is None and len(keys := paired.rows.named(*SPLIT_KEYS)) > 1:
-        raise InputError(f"the keys {keys} do not say which rows share a halving; name them repeat and fold")
+        raise InputError(f"the keys {keys} do not say which two rows are of one repeat; name them repeat and fold")
     sizes = _sizes(paired, flags)
-    scope = _trained_on(sizes, _IN_HALVES if len(resampling.shape) > 2 else "half the rows")
-    return Arrangement(_shaped(paired, -1, 2), f"{len(paired) // 2} halvings", scope, {}, sizes.get("n_train"))
+    repeats, in_halves = len(paired) // 2, len(resampling.shape) > 2
+    basis = f"two halves of the data, drawn {repeats} times" if in_halves else folds_in_words(2, repeats)
+    scope = _trained_on(sizes, _IN_HALVES if in_halves else "half the rows")
+    return Arrangement(_shaped(paired, -1, 2), basis, scope, {}, sizes.get("n_train"))
 
 
 def _folds_in_halves(paired: Paired, flags: Flags, stored: int) -> Arrangement:
@@ -164,7 +167,7 @@ def _folds_in_halves(paired: Paired, flags: Flags, stored: int) -> Arrangement:
     if file.half and (file.columns[file.half].codes[order].reshape(-1, 2, k) != [[0], [1]]).any():
         raise InputError(f"{file.half!r} should name two halves, each with {k} folds in every repeat")
     scores = {model: values[order].reshape(-1, 2, k).mean(axis=-1) for model, values in paired.numbers().items()}
-    basis = f"{len(paired) // stored} halvings with {k} folds in each half"
+    basis = f"{folds_in_words(k, len(paired) // stored)} in each half of the data"
     return Arrangement(scores, basis, _trained_on(sizes, _IN_HALVES), {}, sizes.get("n_train"))
 
 
@@ -205,16 +208,16 @@ def _examples(paired: Paired, flags: Flags, test: type[Test]) -> Arrangement:
                 "and a column `fold`, or --k with the folds in one repeat"
             )
         n_train = round(size * (flags.k - 1) / max(flags.k, 1))
-        basis, scope = f"{basis}, in {runs} x {flags.k} folds", _trained_on({"n_train": n_train}, "")
+        basis, scope = f"{basis}, in {folds_in_words(flags.k, runs)}", _trained_on({"n_train": n_train}, "")
         return Arrangement(scores, basis, scope, options | {"k": flags.k}, n_train, size, n_groups)
     if most == 1:
-        scope = "these fitted models, not about training them again on other rows"
+        scope = "these fitted models, not to models trained again on other rows"
         return Arrangement(scores, basis, scope, options, None, size, n_groups)
     each = ", ".join(f"{count} of {model!r}" for model, count in counts.items())
     basis += f" and {most} seeds" if len({*counts.values()}) == 1 else f", with seeds: {each}"
     scope = "models trained on this training set with any seed"
     if fixed := [model for model, count in counts.items() if count == 1]:
-        scope += f", but about the one run of {listed(fixed)}"
+        scope += f", but only to the one run of {listed(fixed)}"
     return Arrangement(scores, basis, scope, options | {"seeds": True}, None, size, n_groups, counts)
 
 

@@ -157,7 +157,7 @@ def _rows_by_key(
         in_order[model] = by_key[codes[firsts]]
         if len(lacking := firsts[(in_order[model] < 0) & np.isin(seeds[firsts], seeds[own])]):
             raise InputError(
-                f"the score of {model!r} is missing at {place(file, lacking[0])}; each needs the same keys"
+                f"the score of {model!r} is missing at {place(file, lacking[0])}; all models need the same rows"
             )
     return firsts, in_order
 

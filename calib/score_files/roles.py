@@ -176,7 +176,7 @@ def _settle_key(reading: Reading, name: str) -> None:
         reading.roles[name] = "dataset"
     else:
         models = ["model"] * (is_alone and not numbered and not reading.is_long)
-        reading.ask_role(name, "tells rows apart, but not what they are", "dataset", *models)
+        reading.ask_role(name, "tells the rows apart, but its name does not say what they are", "dataset", *models)
 
 
 def _vary_more(reading: Reading) -> bool:

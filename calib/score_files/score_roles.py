@@ -66,7 +66,7 @@ def _set_features_aside(reading: Reading, truth: Column) -> None:
 
     has_refits = file.count("fold") > 1 and len(file) > 1.5 * file.distinct(*rows)
     if has_refits and (fixed := [*filter(is_feature, reading.numeric())]):
-        reading.doubt(fixed, "never changes with the split, so may be no model", as_role(fixed, "ignore", "score"))
+        reading.doubt(fixed, "never changes with the split, so may not be a model", as_role(fixed, "ignore", "score"))
 
 
 def _default_metric(reading: Reading, truth: Column) -> str:
@@ -204,7 +204,10 @@ def _check_alike(reading: Reading, names: list[str], are_classes: bool) -> None:
         names[:] = [name for name in names if name not in odd]
 
     if not all(map(is_spread, names)):
-        doubt([name for name in names if is_spread(name) and name not in wanted], "may be a spread, and no model")
+        doubt(
+            [name for name in names if is_spread(name) and name not in wanted],
+            "may be a spread, such as a standard deviation, and not a model",
+        )
     odd = _on_other_scales({name: columns[name] for name in names}, reading.flags.metric == "auc")
     hint = "(if it is in percent, write all alike)" * any(columns[name].is_within(10, 100) for name in odd)
     doubt(

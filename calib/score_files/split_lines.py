@@ -190,4 +190,4 @@ def has_one_key(file: ScoreFile) -> bool:
 
 
 def not_whole(fault: str) -> InputError:
-    return InputError(f"the splits are not whole: {fault}")
+    return InputError(f"the splits are incomplete: {fault}")

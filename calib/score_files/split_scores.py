@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from calib._base.errors import InputError
 from calib._base.metrics import METRICS, Metric
 from calib._base.seeds import Trials
+from calib._base.spelling import folds_in_words
 from calib.comparing.data import OneDataSet
 from calib.comparing.result import Comparison, apply_design
 from calib.comparing.scoring import side_by_side
@@ -136,12 +137,12 @@ def _described(splitting: Splitting, design: Design, scored: dict[str, Scores]) 
     resampling, n, file = design.resampling, splitting.n, splitting.lines.paired.rows
     n_train = resampling.nominal_size(n, next(iter(scored.values()))).n_train
     count, folds = len(splitting.lines.sizes), splitting.pattern and splitting.pattern.folds
-    splits = f"{count // folds} x {folds} folds" if folds else f"{count} split{'s' * (count > 1)}"
+    splits = folds_in_words(folds, count // folds) if folds else f"{count} split{'s' * (count > 1)}"
     given = "".join(f"predictions of {name!r}" for name in file.named("truth")) or "each row's score"
     basis = f"{given} in {splits} of {n:,} rows"
     basis += f" from {splitting.n_groups:,} groups" if splitting.n_groups else ""
     scope = f"learners trained on {n_train:,} rows"
     if resampling.name == "holdout":
-        scope = f"models trained on these {n_train:,} rows, not about training them again on other rows"
+        scope = f"models trained on these {n_train:,} rows, not to models trained again on other rows"
     scores = {model: own.a.reshape(resampling.shape) for model, own in scored.items()}
     return Arrangement(scores, basis, scope, {}, n_train, n, splitting.n_groups, design=design)

@@ -98,9 +98,10 @@ def as_text(outcome: Outcome) -> str:
     scores = f"{outcome.metric!r}" if outcome.metric else "the scores"
     direction = {True: "lower is better", False: "higher is better", None: _NO_DIRECTION}[outcome.lower_is_better]
     lines.append(f"Test: {name} on {outcome.design.basis}; for {scores}, {direction}.")
-    lines.append(f"This speaks about {outcome.design.scope}.")
+    lines.append(f"{flags.test} is {DECLARED[flags.test].in_the_papers()}.")
+    lines.append(f"The result applies to {outcome.design.scope}.")
     if several:
-        lines.append(f"The p-values are adjusted by {flags.correction.title()}'s method; the intervals are not.")
+        lines.append(f"{_adjusted(flags.correction)} The intervals are not adjusted.")
     return "\n".join(filter(None, [*lines, caution(flags.test)]))
 
 
@@ -110,6 +111,10 @@ def save_ranks(outcome: Outcome, path: str) -> None:
     assert isinstance(outcome.results, FriedmanResult)
     first = "the highest score" if outcome.lower_is_better is None else "the best"
     save_as(outcome.results.plot(level=outcome.flags.level, first=first), path)
+
+
+def _adjusted(correction: str) -> str:
+    return f"The pairs' p-values are adjusted by {correction.title()}'s method, to allow for testing several pairs."
 
 
 def _above(outcome: Outcome) -> str:
@@ -123,11 +128,11 @@ def _friedman(result: FriedmanResult, outcome: Outcome) -> list[str]:
     )
     lines = [
         f"Mean ranks, {'highest scores' if outcome.lower_is_better is None else 'best'} first: {ranks}.",
-        f"That the models differ: chi-squared = {result.statistic:.4g} on {result.df} degrees of freedom; "
+        f"For the claim that they differ: chi-squared = {result.statistic:.4g} on {result.df} degrees of freedom; "
         f"{judgement(result.pvalue, level)}.",
     ]
     for pair in result.comparisons:
         leader, other = (pair.a, pair.b) if pair.estimate >= 0 else (pair.b, pair.a)
         verdict = judgement(pair.adjusted_pvalue, level, adjusted=True)
         lines.append(f"{leader!r} {_above(outcome)} {other!r} by {abs(pair.estimate):.3f} ranks; {verdict}.")
-    return [*lines, f"The pairs' p-values are adjusted by {outcome.flags.correction.title()}'s method."]
+    return [*lines, _adjusted(outcome.flags.correction)]

@@ -12,14 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from calib._base import limits
-from calib._base.errors import InputError
+from calib._base.errors import GroupQuestion, InputError
 from calib._base.numbers import whole_number
-from calib._base.spelling import find_name
+from calib._base.spelling import find_name, folds_in_words
 from calib.comparing.drawing import Drawing, draw_splits
 from calib.comparing.measures import checked_metric
 from calib.procedures.builtin import display_name
 from calib.score_files.stamp import Stamp, numbering
-from calib.splitting.resamplings import HalvedKFold
+from calib.splitting.resamplings import PLAIN_FOLDS, HalvedKFold
 from calib.tabular.features import code_label
 from calib.tabular.groups import likely_groups
 from calib.tabular.reader import read_sheet
@@ -53,10 +53,7 @@ def read_units(path: str, label: str | None, groups: str | None, ignore: Sequenc
         return Units(table.num_rows, y, (table if is_exact else sheet.written)[groups], sheet.written[groups])
     settled = [*(find_name(name, names, "--ignore") for name in ignore), *sheet.index]
     for name, why in likely_groups(table, label or "", settled).items():
-        raise InputError(
-            f"{name!r} looks like a column of groups ({why}), whose rows must stay on one side of a split; give "
-            f"--groups {shlex.quote(name)}, or --ignore {shlex.quote(name)} if the rows are independent"
-        )
+        raise GroupQuestion.about(name, why, [f"--groups {shlex.quote(name)}.", f"--ignore {shlex.quote(name)}"])
     return Units(table.num_rows, y)
 
 
@@ -66,7 +63,7 @@ def write_splits(
     """Write what `compare` draws, but that a column of classes is there to stratify by. It returns the instructions."""
     known = checked_metric(metric)
     if own := keys.keys() & {"n", "y", "groups", "metric", "pos_label", "test", "name", "function", "rng"}:
-        raise InputError(f"--set {min(own)}: this is no key of a test")
+        raise InputError(f"--set {min(own)}: this is not a key of a test")
     if any(":" in str(name) for name in (test, keys.get("resampling"))):
         raise InputError("a file of splits holds a built-in test and resampling; run your own with calib.compare")
     needs_classes = bool(known and known.for_classes and not known.is_mean)  # then `compare` stratifies of itself
@@ -170,11 +167,16 @@ def _instructions(drawing: Drawing, table: pa.Table, path: Path, call: dict[str,
     if "half" in table.column_names:
         steps = "predict its rows with a model trained on the other rows of the same repeat and half"
     if "role" in table.column_names:
-        steps = "train on its lines with the role train, each as often as it is there, and predict the others"
+        steps = (
+            "train on the rows whose role is train (a row that is listed twice counts twice), and predict the others"
+        )
     call = {"test": design.test.name} | _shown_keys(drawing) | call
     arguments = "".join(f", {key}={value!r}" for key, value in call.items() if value is not None)
     count = design.fits(drawing.problem)
     splits = f"{count:,} {'stratified ' * design.resampling.stratify}split{'s' * (count > 1)}"
+    if design.resampling.name in PLAIN_FOLDS:
+        keys = design.resampling.keys()
+        splits += f" ({folds_in_words(keys['k'], keys['repeats'])})"
     return (
         f"Wrote {path}: {splits} of {rows}, for {display_name(design.test.name)}. Rows count from 0.\n"
         f"For each repeat and fold, {steps}.\n"

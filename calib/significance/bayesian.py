@@ -88,22 +88,44 @@ def bayesian_t(
     resolution: float = 0.0,
     check_repeats: bool = True,
 ) -> BayesianResult:
-    """The Bayesian correlated t-test: the probabilities that `a` is better, that `b` is, and that neither is.
+    """The Bayesian correlated t test: the probabilities that `a` is better, that `b` is, and that neither is.
 
     Parameters
     ----------
-    a, b, alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+    a, b
+        The two learners' scores on the same folds or random splits. With `b` left out, it is about the score of `a`.
     rope
-        The region of practical equivalence: an advantage within `rope` of `null` counts as none.
-    k, check_repeats
-        For k-fold cross-validation, as in `corrected_kfold_t`.
+        The *region of practical equivalence*: an advantage within `rope` of `null` is too small to matter.
+    k
+        For cross-validation, the number of folds in one repeat.
     n_train, n_test
-        For random splits, in place of `k`.
+        For random splits, in place of `k`: the numbers of training rows and of test rows in one split.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+    check_repeats
+        Whether to refuse repeats that are copies of each other, as when one seed was used for all.
+
+    Returns
+    -------
+    TestResult
+        Also with `prob_a_better`, `prob_equivalent` and `prob_b_better`, which add up to 1. Its `confidence_interval`
+        is the credible interval.
+
+    References
+    ----------
+    - Corani, G. and Benavoli, A. (2015). A Bayesian approach for comparing cross-validated algorithms on multiple data
+      sets. Machine Learning, 100(2-3), 285-304. https://doi.org/10.1007/s10994-015-5486-z
 
     Examples
     --------
-    >>> result = bayesian_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80], k=5, rope=0.01)
+    >>> import calib
+    >>> result = calib.bayesian_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80], k=5, rope=0.01)
     >>> print(f"{result.prob_a_better:.2f} {result.prob_equivalent:.2f} {result.prob_b_better:.2f}")
     0.83 0.14 0.03
     """

@@ -89,25 +89,44 @@ def bootstrap_cv(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> CalibratedResult:
-    """Cai and others' test, whose variance comes from random splits of bootstrap samples of the data.
+    """The bootstrap of the cross-validation estimate: its variance comes from splitting bootstrap samples.
+
+    A bootstrap sample is n rows drawn from the data with replacement. `calib.compare` does all the fitting for you.
 
     Parameters
     ----------
     a, b
-        Scores on k random splits of the data.
+        The two learners' scores on random splits of the data. With `b` left out, the test is about the score of `a`.
     bootstraps_a, bootstraps_b
         Shape (bootstraps, splits): scores on random splits of each bootstrap sample, all copies of a row on one side.
     n_train, n_test
-        The sizes of the splits behind `a` and `b`.
+        The numbers of training rows and of test rows in the splits behind `a` and `b`.
     adjust
         Whether to shrink the standard error, since a bootstrap sample trains on fewer distinct rows.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Cai, B., Luo, Y., Guo, X., Pellegrini, F., Pang, M., de Moor, C., Shen, C., Charu, V. and Tian, L. (2025).
+      Bootstrapping the cross-validation estimate. The Annals of Applied Statistics, 19(4).
 
     Examples
     --------
+    >>> import calib
     >>> inside = [[0.78, 0.80], [0.83, 0.85], [0.80, 0.82], [0.86, 0.88]]
-    >>> result = bootstrap_cv([0.84, 0.82], bootstraps_a=inside, n_train=80, n_test=20, adjust=False)
+    >>> result = calib.bootstrap_cv([0.84, 0.82], bootstraps_a=inside, n_train=80, n_test=20, adjust=False)
     >>> print(round(result.standard_error, 4))
     0.0335
     """

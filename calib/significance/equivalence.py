@@ -18,14 +18,30 @@ class Equivalence:
 
     Attributes
     ----------
-    equivalent : bool
-        Whether both one-sided tests reject. False means "not shown", and is no evidence of a difference.
+    equivalent
+        Whether the advantage was shown to lie within the margin. False means "not shown", and is no evidence of a
+        difference.
     pvalue
-        The larger of their p-values.
+        The larger of the two one-sided tests' p-values.
     low, high
-        The interval of level 1 - 2 `alpha`. It lies within the margin where the tests reject.
-    margin : (float, float)
-    alpha : float
+        The confidence interval of level 1 - 2 `alpha`. Equivalence is shown where it lies within the margin.
+    margin
+        The two ends of the range of advantages that do not matter.
+    alpha
+        The significance level of each test.
+
+    References
+    ----------
+    - Schuirmann, D. J. (1987). A comparison of the two one-sided tests procedure and the power approach for assessing
+      the equivalence of average bioavailability. Journal of Pharmacokinetics and Biopharmaceutics, 15(6), 657-680.
+      https://doi.org/10.1007/BF01068419
+
+    Examples
+    --------
+    >>> import calib
+    >>> alike = calib.from_standard_error(0.002, 0.004).equivalence(0.01)
+    >>> print(alike.equivalent, round(alike.pvalue, 3), alike.margin)
+    True 0.023 (-0.01, 0.01)
     """
 
     equivalent: Any

@@ -20,21 +20,41 @@ def conservative_z(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """The conservative Z test, whose variance comes from disjoint halves of the data.
+    """The conservative Z test, which takes its variance from two halves of the data that share no row.
+
+    Each half has half the rows, so the variance is too large, and the test errs towards caution.
 
     Parameters
     ----------
     a, b
-        Scores on k random splits of all the rows.
+        The two learners' scores on k random splits of all the rows. With `b` left out, it is about the score of `a`.
     halves_a, halves_b
-        Shape (halvings, 2, k): scores on k random splits within each of two disjoint halves.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+        Shape (halvings, 2, k). For each time that the rows were cut in half: the scores on k random splits of each
+        half.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
 
     Examples
     --------
+    >>> import calib
     >>> halves = [[[0.80, 0.82], [0.78, 0.80]], [[0.79, 0.79], [0.82, 0.80]]]
-    >>> print(round(conservative_z([0.84, 0.82], halves_a=halves, null=0.8).statistic, 3))
+    >>> print(round(calib.conservative_z([0.84, 0.82], halves_a=halves, null=0.8).statistic, 3))
     2.121
     """
     if (b is None) != (halves_b is None):
@@ -92,13 +112,31 @@ def pseudo_bootstrap(
     Parameters
     ----------
     a, b
-        Shape (1 + repeats, k): sets of k random splits. The first gives the estimate, the others the variance.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+        Shape (1 + repeats, k): the two learners' scores on sets of k random splits. The first set gives the estimate,
+        and the others its variance. With `b` left out, the test is about the score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
 
     Examples
     --------
-    >>> print(round(pseudo_bootstrap([[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4).statistic, 3))
+    >>> import calib
+    >>> print(round(calib.pseudo_bootstrap([[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4).statistic, 3))
     3.0
     """
     return _pseudo_bootstrap(a, b, 0.0, Basis("pseudo_bootstrap"), alternative, null, lower_is_better, resolution)
@@ -115,12 +153,38 @@ def corrected_pseudo_bootstrap(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """`pseudo_bootstrap` with its variance multiplied by 1 + k `n_test` / `n_train`.
+    """The corrected pseudo-bootstrap: `pseudo_bootstrap` with its variance times 1 + k `n_test` / `n_train`.
+
+    Parameters
+    ----------
+    a, b
+        Shape (1 + repeats, k), as in `pseudo_bootstrap`.
+    n_train, n_test
+        The numbers of training rows and of test rows in one split.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
 
     Examples
     --------
+    >>> import calib
     >>> a, b = [[4, 2], [1, 1], [3, 1], [2, 4]], [[0, 0]] * 4
-    >>> print(round(corrected_pseudo_bootstrap(a, b, n_train=100, n_test=50).statistic, 3))
+    >>> print(round(calib.corrected_pseudo_bootstrap(a, b, n_train=100, n_test=50).statistic, 3))
     2.121
     """
     basis = Basis("corrected_pseudo_bootstrap", n_train=n_train, n_test=n_test)

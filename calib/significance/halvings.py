@@ -67,19 +67,41 @@ def t_5x2cv(
     resolution: float = 0.0,
     check_repeats: bool = True,
 ) -> StandardErrorResult:
-    """Dietterich's 5x2cv paired t-test. Its `estimate` is the first difference; `mean_difference` is that of all ten.
+    """The 5x2cv paired t test, on 5 repeats of 2 folds.
+
+    It sets the difference on the first fold against the variance within the five repeats, so the order matters.
 
     Parameters
     ----------
     a, b
-        Shape (5, 2): five halvings of the data, each used both ways.
-    alternative, null, lower_is_better, resolution, check_repeats
-        As in `corrected_kfold_t`.
+        Shape (5, 2): the two learners' scores on the two folds of each repeat. With `b` left out, the test is about the
+        score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+    check_repeats
+        Whether to refuse repeats that are copies of each other, as when one seed was used for all.
+
+    Returns
+    -------
+    TestResult
+        Its `estimate` is the advantage of `a` on the first fold, and its `mean_difference` the mean of all ten.
+
+    References
+    ----------
+    - Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification learning
+      algorithms. Neural Computation, 10(7), 1895-1923. https://doi.org/10.1162/089976698300017197
 
     Examples
     --------
+    >>> import calib
     >>> a, b = [[68, 71], [72, 68], [69, 72], [70, 68], [73, 65]], [[71, 73], [71, 71], [71, 72], [71, 70], [71, 67]]
-    >>> print(round(t_5x2cv(a, b).pvalue, 4))
+    >>> print(round(calib.t_5x2cv(a, b).pvalue, 4))
     0.1844
     """
     paired, variance = _five_by_two(a, b, lower_is_better, resolution, check_repeats)
@@ -108,12 +130,39 @@ def f_5x2cv(
     resolution: float = 0.0,
     check_repeats: bool = True,
 ) -> FResult:
-    """Alpaydin's combined 5x2cv F test. It is two-sided only; otherwise the parameters are those of `t_5x2cv`.
+    """The combined 5x2cv F test, on 5 repeats of 2 folds. Unlike `t_5x2cv`, it counts all ten differences alike.
+
+    Parameters
+    ----------
+    a, b
+        Shape (5, 2), as in `t_5x2cv`.
+    alternative
+        Only "two-sided", since the test squares the differences.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+    check_repeats
+        Whether to refuse repeats that are copies of each other, as when one seed was used for all.
+
+    Returns
+    -------
+    TestResult
+        Its `confidence_interval` is the range of nulls that it does not reject. If the repeats disagree so much that it
+        rejects every null, both ends are the mean.
+
+    References
+    ----------
+    - Alpaydin, E. (1999). Combined 5x2 cv F test for comparing supervised classification learning algorithms. Neural
+      Computation, 11(8), 1885-1892.
 
     Examples
     --------
+    >>> import calib
     >>> a, b = [[68, 71], [72, 68], [69, 72], [70, 68], [73, 65]], [[71, 73], [71, 71], [71, 72], [71, 70], [71, 67]]
-    >>> print(round(f_5x2cv(a, b).pvalue, 4))
+    >>> print(round(calib.f_5x2cv(a, b).pvalue, 4))
     0.5095
     """
     if alternative != "two-sided":
@@ -134,18 +183,38 @@ def blocked_t(
     resolution: float = 0.0,
     check_repeats: bool = True,
 ) -> StandardErrorResult:
-    """The blocked m x 2 cross-validated t-test.
+    """The blocked 3x2 cross-validated t test, for any number of repeats of 2 folds that overlap equally.
 
     Parameters
     ----------
     a, b
-        Shape (repeats, 2), from halvings that are balanced so that any two share a quarter of the rows.
-    alternative, null, lower_is_better, resolution, check_repeats
-        As in `corrected_kfold_t`.
+        Shape (repeats, 2): the two learners' scores. Folds of different repeats must share a quarter of the rows, as
+        those from ``calib splits --test blocked_t`` do. With `b` left out, the test is about the score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+    check_repeats
+        Whether to refuse repeats that are copies of each other, as when one seed was used for all.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Wang, Y., Wang, R., Jia, H. and Li, J. (2014). Blocked 3x2 cross-validated t-test for comparing supervised
+      classification learning algorithms. Neural Computation, 26(1), 208-235.
 
     Examples
     --------
-    >>> print(round(blocked_t([[68, 71], [72, 68], [69, 72]], [[71, 73], [71, 71], [71, 72]]).statistic, 3))
+    >>> import calib
+    >>> print(round(calib.blocked_t([[68, 71], [72, 68], [69, 72]], [[71, 73], [71, 71], [71, 72]]).statistic, 3))
     -1.0
     """
     paired = differences(

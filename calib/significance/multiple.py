@@ -24,11 +24,30 @@ def _checked(pvalues: ArrayLike) -> NDArray[np.float64]:
 
 
 def bonferroni(pvalues: ArrayLike) -> NDArray[np.float64]:
-    """Bonferroni's adjusted p-values, over the last axis.
+    """Bonferroni's correction for several tests: multiply each p-value by their number.
+
+    Rejecting where an adjusted p-value is at most 0.05 keeps the chance of *any* false rejection (the family-wise error
+    rate) at or below 0.05. `holm` does the same, and rejects at least as much.
+
+    Parameters
+    ----------
+    pvalues
+        One p-value for each test, on the last axis.
+
+    Returns
+    -------
+    ndarray
+        The adjusted p-values, in the order given, and at most 1.
+
+    References
+    ----------
+    - Dunn, O. J. (1961). Multiple comparisons among means. Journal of the American Statistical Association, 56(293),
+      52-64. https://doi.org/10.1080/01621459.1961.10482090
 
     Examples
     --------
-    >>> bonferroni([0.04, 0.01, 0.03])
+    >>> import calib
+    >>> calib.bonferroni([0.04, 0.01, 0.03])
     array([0.12, 0.03, 0.09])
     """
     values = _checked(pvalues)
@@ -36,11 +55,30 @@ def bonferroni(pvalues: ArrayLike) -> NDArray[np.float64]:
 
 
 def holm(pvalues: ArrayLike) -> NDArray[np.float64]:
-    """Holm's adjusted p-values, over the last axis and in the order given. They are never above Bonferroni's.
+    """Holm's correction for several tests. Its adjusted p-values are never above Bonferroni's.
+
+    Rejecting where an adjusted p-value is at most 0.05 keeps the chance of *any* false rejection (the family-wise error
+    rate) at or below 0.05.
+
+    Parameters
+    ----------
+    pvalues
+        One p-value for each test, on the last axis.
+
+    Returns
+    -------
+    ndarray
+        The adjusted p-values, in the order given.
+
+    References
+    ----------
+    - Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+      6(2), 65-70.
 
     Examples
     --------
-    >>> holm([0.04, 0.01, 0.03])
+    >>> import calib
+    >>> calib.holm([0.04, 0.01, 0.03])
     array([0.06, 0.03, 0.06])
     """
     values = _checked(pvalues)
@@ -92,7 +130,7 @@ def pairwise(
     correction: str = "holm",
     **options: object,
 ) -> list[PairResult]:
-    """Compare several models in pairs, holding the chance of any false rejection at the level of one test.
+    """Compare several models in pairs, with p-values adjusted for the number of pairs.
 
     Parameters
     ----------
@@ -107,11 +145,24 @@ def pairwise(
     **options
         Passed to `test`.
 
+    Returns
+    -------
+    list of PairResult
+        For each pair: the names `a` and `b`, the test's own `result`, and the `adjusted_pvalue`. The interval of
+        `result` is not adjusted.
+
+    References
+    ----------
+    - Holm, S. (1979). A simple sequentially rejective multiple test procedure. Scandinavian Journal of Statistics,
+      6(2), 65-70.
+    - Dunn, O. J. (1961). Multiple comparisons among means. Journal of the American Statistical Association, 56(293),
+      52-64. https://doi.org/10.1080/01621459.1961.10482090
+
     Examples
     --------
     >>> import calib
     >>> scores = {"old": [0.81, 0.79, 0.81, 0.82], "new": [0.84, 0.80, 0.86, 0.82], "big": [0.9, 0.89, 0.92, 0.9]}
-    >>> for pair in pairwise(scores, calib.corrected_kfold_t, baseline="old", k=4):
+    >>> for pair in calib.pairwise(scores, calib.corrected_kfold_t, baseline="old", k=4):
     ...     print(pair.a, pair.b, round(pair.adjusted_pvalue, 3))
     new old 0.276
     big old 0.005

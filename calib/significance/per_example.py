@@ -25,21 +25,42 @@ def holdout_z(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """The paired z-test on the examples of one test set.
+    """The paired z test on the examples of one test set (a hold-out set).
+
+    It is about the two fitted models, and cannot see how they would change with other training rows.
 
     Parameters
     ----------
     a, b
-        One score per test example, on the last axis.
+        Each model's score on each test example. With `b` left out, the test is about the score of `a`.
     groups
-        Each example's group, such as its patient. The standard error is then cluster-robust, and the test is a t-test
-        with at most one degree of freedom less than there are groups.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+        Each example's group, such as its patient. The groups then count as the independent units: the test becomes a t
+        test with a cluster-robust standard error, and fewer degrees of freedom than there are groups.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
+    - Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+      samples. Survey Methodology, 28(2), 169-181.
 
     Examples
     --------
-    >>> print(round(holdout_z([1, 1, 1, 0, 1, 1], [1, 0, 0, 0, 1, 0]).statistic, 3))
+    >>> import calib
+    >>> print(round(calib.holdout_z([1, 1, 1, 0, 1, 1], [1, 0, 0, 0, 1, 0]).statistic, 3))
     2.236
     """
     a, b, groups = aligned_scores({"a": a, "b": b}, groups=groups)
@@ -63,14 +84,44 @@ def wald_cv(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """The Wald test on all n out-of-fold scores of one k-fold cross-validation. It is about the k fitted models.
+    """The CV Wald test: `holdout_z` on every row's score in one k-fold cross-validation.
 
-    The arithmetic and the parameters are those of `holdout_z`. With `groups` it has half the degrees of freedom, since
-    each group serves twice: it is tested, and it trains the models that the others are tested on.
+    It is about the k fitted models, and not about the learners. It can fail for two nearly identical learners.
+
+    Parameters
+    ----------
+    a, b
+        Each row's score, from the model that did not train on it. With `b` left out, it is about the score of `a`.
+    groups
+        Each row's group, as in `holdout_z`. The degrees of freedom are halved, since each group serves twice: it is
+        tested, and it trains the models that the others are tested on.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Bayle, P., Bayle, A., Janson, L. and Mackey, L. (2020). Cross-validation confidence intervals for test error.
+      Advances in Neural Information Processing Systems, 33, 16339-16350.
+    - Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+      samples. Survey Methodology, 28(2), 169-181.
+    - Bayle, A., Janson, L. and Mackey, L. (2025). The relative instability of model comparison with cross-validation.
+      arXiv:2508.04409.
 
     Examples
     --------
-    >>> print(round(wald_cv([0.2, 0.1, 0.4, 0.3], [0.3, 0.4, 0.4, 0.5], lower_is_better=True).estimate, 3))
+    >>> import calib
+    >>> print(round(calib.wald_cv([0.2, 0.1, 0.4, 0.3], [0.3, 0.4, 0.4, 0.5], lower_is_better=True).estimate, 3))
     0.15
     """
     result = holdout_z(
@@ -92,26 +143,45 @@ def nested_cv(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """Bates, Hastie and Tibshirani's nested cross-validation.
+    """Nested cross-validation: it measures the error of a cross-validation by another inside each training set.
 
-    Its `estimate` is corrected for the size of the training sets; `mean_difference` is the plain outer mean.
+    This is not the nested cross-validation that tunes a model. `calib.compare` does all the fitting for you.
 
     Parameters
     ----------
     a, b
-        Shape (repeats, n): each row's score in the outer k-fold cross-validation.
+        Shape (repeats, n): each row's score in the outer k-fold cross-validation. With `b` left out, the test is about
+        the score of `a`.
     inner_a, inner_b
-        Shape (repeats, k, n): entry [r, j, i] is the score of row i in the inner cross-validation that leaves out
-        fold j. Entries of rows in fold j are ignored, and may be NaN.
+        Shape (repeats, k, n): entry [r, j, i] is the score of row i in the inner cross-validation that leaves out fold
+        j. Entries of rows in fold j are ignored, and may be NaN.
     folds
         Shape (repeats, n): each row's outer fold, from 0 to k - 1.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        Its `estimate` is corrected for the size of the training sets; `mean_difference` is the plain outer mean.
+
+    References
+    ----------
+    - Bates, S., Hastie, T. and Tibshirani, R. (2024). Cross-validation: what does it estimate and how well does it do
+      it? Journal of the American Statistical Association, 119(546), 1434-1445.
+      https://doi.org/10.1080/01621459.2023.2197686
 
     Examples
     --------
+    >>> import calib
     >>> inner = [[[0, 0, 1, 1, 0, 1], [1, 0, 0, 0, 1, 1], [1, 0, 1, 1, 0, 0]]]
-    >>> print(round(nested_cv([[1, 1, 1, 1, 0, 1]], inner_a=inner, folds=[[0, 0, 1, 1, 2, 2]]).estimate, 3))
+    >>> print(round(calib.nested_cv([[1, 1, 1, 1, 0, 1]], inner_a=inner, folds=[[0, 0, 1, 1, 2, 2]]).estimate, 3))
     0.861
     """
     if (b is None) != (inner_b is None):

@@ -134,18 +134,37 @@ def wilcoxon(
     null: ArrayLike | None = None,
     lower_is_better: bool = False,
 ) -> WilcoxonResult:
-    """Wilcoxon's signed-rank test for two models over several data sets. Data sets where they tie are left out.
+    """Wilcoxon's signed-rank test: is one model better over several data sets?
+
+    It ranks the differences by their size. Data sets on which the models tie are left out.
 
     Parameters
     ----------
     a, b
-        One score per data set, on the last axis. The folds of one data set are not independent, and do not qualify.
-    alternative, null, lower_is_better
-        As in `corrected_t`.
+        Each model's score on each data set. The folds of one data set are not independent, so do not give those.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+
+    Returns
+    -------
+    TestResult
+        Its `estimate` is the median of the means of any two differences (Hodges and Lehmann's estimate).
+
+    References
+    ----------
+    - Wilcoxon, F. (1945). Individual comparisons by ranking methods. Biometrics Bulletin, 1(6), 80-83.
+      https://doi.org/10.2307/3001968
+    - Demšar, J. (2006). Statistical comparisons of classifiers over multiple data sets. Journal of Machine Learning
+      Research, 7, 1-30.
 
     Examples
     --------
-    >>> print(wilcoxon([0.81, 0.72, 0.93, 0.64, 0.85, 0.76], [0.8, 0.7, 0.9, 0.6, 0.8, 0.7]).pvalue)
+    >>> import calib
+    >>> print(calib.wilcoxon([0.81, 0.72, 0.93, 0.64, 0.85, 0.76], [0.8, 0.7, 0.9, 0.6, 0.8, 0.7]).pvalue)
     0.03125
     """
     paired = differences(a, b, lower_is_better, (-2,), "the scores on 2 or more data sets on the last axis")

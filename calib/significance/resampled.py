@@ -50,13 +50,37 @@ def resampled_t(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """The uncorrected paired t-test over random splits. It rejects too often: use `corrected_t`.
+    """The resampled paired t test: a plain t test on random splits. It rejects too often, so use `corrected_t`.
 
-    The parameters are those of `corrected_t`, without the sizes.
+    It treats the splits as independent, though they share rows. The more splits, the worse it gets.
+
+    Parameters
+    ----------
+    a, b
+        The two learners' scores on the same random splits. With `b` left out, the test is about the score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification learning
+      algorithms. Neural Computation, 10(7), 1895-1923. https://doi.org/10.1162/089976698300017197
 
     Examples
     --------
-    >>> print(round(resampled_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]).statistic, 3))
+    >>> import calib
+    >>> print(round(calib.resampled_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]).statistic, 3))
     2.753
     """
     paired = split_differences(a, b, lower_is_better, resolution)
@@ -73,13 +97,37 @@ def kfold_t(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """The uncorrected paired t-test over folds. It can reject too often: use `corrected_kfold_t`.
+    """The k-fold cross-validated paired t test. It can reject too often, so use `corrected_kfold_t`.
 
-    The parameters are those of `corrected_t`, without the sizes.
+    It treats the folds as independent, though their training sets share rows.
+
+    Parameters
+    ----------
+    a, b
+        The two learners' scores on the same k folds. With `b` left out, the test is about the score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification learning
+      algorithms. Neural Computation, 10(7), 1895-1923. https://doi.org/10.1162/089976698300017197
 
     Examples
     --------
-    >>> print(kfold_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]).df)
+    >>> import calib
+    >>> print(calib.kfold_t([0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]).df)
     4
     """
     paired = split_differences(a, b, lower_is_better, resolution)
@@ -98,30 +146,44 @@ def corrected_t(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> StandardErrorResult:
-    """Nadeau and Bengio's corrected resampled t-test, for random splits.
+    """The corrected resampled t test: is one learner better, going by their scores on random splits?
+
+    The *advantage* of `a` is the difference of the two scores, signed so that it is positive where `a` is better.
+    Random splits of one data set share rows, so their advantages are correlated. This test allows for that: with k
+    splits, it multiplies their variance by 1 / k + `n_test` / `n_train`, where a plain t test uses 1 / k.
 
     Parameters
     ----------
     a, b
-        The two learners' scores on the same splits, on the last axis. Leading axes are a batch. With `b` left out,
-        the test is about the raw score of `a`. pandas objects pair by their index.
+        The two learners' scores on the same splits. With `b` left out, the test is about the score of `a`. pandas
+        objects pair by their index. As in every test, axes before the last are a *batch*: many separate tests in one
+        call.
     n_train, n_test
-        The training and test rows of one split.
+        The numbers of training rows and of test rows in one split.
     alternative
-        "two-sided", "greater" (the advantage of `a` exceeds `null`) or "less".
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
     null
-        The advantage of `a` under the null hypothesis: by default 0. One learner's score has no default, and
-        without `null` it gets an interval but no p-value.
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
     lower_is_better
-        Whether the scores are losses. A positive estimate always means that `a` is better.
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
     resolution
-        The unit of the scores' last written digit: 0.0001 for 0.9667. Differences whose range is at most this have
-        no spread, and get the sign test.
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
 
     Examples
     --------
+    >>> import calib
     >>> a, b = [0.84, 0.80, 0.86, 0.82, 0.83], [0.81, 0.79, 0.81, 0.82, 0.80]
-    >>> print(round(corrected_t(a, b, n_train=400, n_test=100).pvalue, 4))
+    >>> print(round(calib.corrected_t(a, b, n_train=400, n_test=100).pvalue, 4))
     0.1404
     """
     paired = split_differences(a, b, lower_is_better, resolution)
@@ -142,24 +204,47 @@ def corrected_kfold_t(
     resolution: float = 0.0,
     check_repeats: bool = True,
 ) -> StandardErrorResult:
-    """The corrected t-test for k-fold cross-validation, repeated or not.
+    """The corrected t test for k-fold cross-validation, repeated or not.
+
+    It is `corrected_t` on all the folds' scores, with 1 / (`k` - 1) as the ratio of test rows to training rows.
 
     Parameters
     ----------
     a, b
-        repeats x `k` scores on the last axis, one repeat after another.
+        The two learners' scores on the same folds, one repeat after another: 50 scores each for 10 repeats of 5 folds.
+        With `b` left out, the test is about the score of `a`.
     k
-        The folds in one repeat.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+        The number of folds in one repeat.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
     check_repeats
-        Whether to refuse repeats that are copies of each other.
+        Whether to refuse repeats that are copies of each other, as when one seed was used for all.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Nadeau, C. and Bengio, Y. (2003). Inference for the generalization error. Machine Learning, 52(3), 239-281.
+      https://doi.org/10.1023/A:1024068626366
+    - Bouckaert, R. R. and Frank, E. (2004). Evaluating the replicability of significance tests for comparing learning
+      algorithms. Advances in Knowledge Discovery and Data Mining (PAKDD 2004), Lecture Notes in Computer Science, 3056,
+      3-12, Springer. https://doi.org/10.1007/978-3-540-24775-3_3
 
     Examples
     --------
+    >>> import calib
     >>> a = [0.84, 0.80, 0.86, 0.82, 0.83, 0.85, 0.81, 0.83, 0.84, 0.82]
     >>> b = [0.81, 0.79, 0.81, 0.82, 0.80, 0.83, 0.82, 0.79, 0.81, 0.80]
-    >>> print(round(corrected_kfold_t(a, b, k=5).pvalue, 4))
+    >>> print(round(calib.corrected_kfold_t(a, b, k=5).pvalue, 4))
     0.0706
     """
     paired = split_differences(a, b, lower_is_better, resolution)

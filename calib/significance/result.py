@@ -60,20 +60,25 @@ def rejects(pvalue: Batch, level: float) -> Batch:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class TestResult(ABC):
-    """The outcome of a test. With batched scores, each number is an array over the batch.
+    """What every test returns.
+
+    The *advantage* of `a` is the difference of the two learners' scores, positive where `a` is better. If the scores
+    had further axes in front (a batch of tests), each number here is an array.
 
     Attributes
     ----------
-    statistic, pvalue
-        Against `null`. Both are computed on first use. One learner's score has neither unless `null` was given.
-    df
-        Degrees of freedom: None where there are none, a pair for an F test.
     estimate
-        The advantage of `a` that the test is centred on. For one learner, its raw score.
+        The advantage of `a` that the test is centred on. For one learner, its score.
     mean_difference
-        The effect size: the mean advantage over the splits or examples. For most tests it is the estimate.
+        The mean advantage over the splits or examples. For most tests it is the estimate.
+    statistic, pvalue
+        The test statistic, and the chance of one so extreme if the true advantage were `null`. For one learner's score,
+        both are None unless `null` was given.
+    df
+        Degrees of freedom: None where there are none, and a pair for an F test.
     degenerate
-        Whether the standard error is zero, to within rounding. The p-value and interval are then the sign test's.
+        Whether the differences do not vary, so that the standard error is zero. Most tests then give the p-value and
+        interval of the sign test, which counts only how many differences lie on each side.
     alternative, null
         As given to the test. For two learners `null` is 0 by default, and for one it is None.
 
@@ -111,14 +116,49 @@ class TestResult(ABC):
 
     @abstractmethod
     def pvalue_at(self, null: ArrayLike) -> Batch:
-        """The p-value of the same data against another null: a number, or an array over the batch."""
+        """The p-value of the same scores against another null hypothesis.
+
+        Parameters
+        ----------
+        null
+            The advantage of `a` to test: a number, or an array over the batch.
+
+        Returns
+        -------
+        float or ndarray
+            The p-value, on the side or sides that `alternative` names.
+
+        Examples
+        --------
+        >>> import calib
+        >>> print(round(calib.from_standard_error(3, 1).pvalue_at(1), 4))
+        0.0455
+        """
 
     @abstractmethod
     def _limits(self, tail: float) -> tuple[Batch, Batch]:
         """The lower and upper confidence limits that each leave out the probability `tail`."""
 
     def confidence_interval(self, level: float = 0.95) -> Interval:
-        """The interval for the advantage of `a`, on the side or sides that `alternative` tests."""
+        """The confidence interval for the advantage of `a`.
+
+        Parameters
+        ----------
+        level
+            How often such an interval should hold the true advantage.
+
+        Returns
+        -------
+        Interval
+            The pair `low`, `high`. With a one-sided `alternative`, one of them is infinite.
+
+        Examples
+        --------
+        >>> import calib
+        >>> low, high = calib.from_standard_error(3, 1).confidence_interval(0.95)
+        >>> print(f"{low:.2f} to {high:.2f}")
+        1.04 to 4.96
+        """
         if not 0 < level < 1:
             raise InputError(f"level = {level!r}: should be between 0 and 1, such as 0.95")
         low, high = self._limits((1 - level) / 2 if self.alternative == "two-sided" else 1 - level)
@@ -129,24 +169,51 @@ class TestResult(ABC):
         return Interval(np.asarray(low)[()], np.asarray(high)[()])
 
     def accepted_nulls(self, alpha: float) -> Interval:
-        """The range of nulls that the test does not reject at level `alpha`."""
-        return self.confidence_interval(1 - alpha)
+        """The range of advantages that the test does not reject.
 
-    def equivalence(self, margin: float | tuple[float, float], alpha: float = 0.05) -> Equivalence:
-        """Test whether the advantage lies within a margin, by two one-sided tests, whatever `alternative` and `null`.
+        It is the confidence interval, except that `bayesian_t` widens it by its `rope`.
 
         Parameters
         ----------
-        margin : float or (float, float)
-            The largest difference that does not matter, in the score's units; or the two ends of the range. With
-            ``(-0.01, math.inf)`` it is a test of non-inferiority.
-        alpha : float
-            The level of each test, which bounds the chance of a false claim of equivalence.
+        alpha
+            The significance level, such as 0.05.
+
+        Returns
+        -------
+        Interval
+            The pair `low`, `high`.
+
+        Examples
+        --------
+        >>> import calib
+        >>> print(round(calib.from_standard_error(3, 1).accepted_nulls(0.05).low, 2))
+        1.04
+        """
+        return self.confidence_interval(1 - alpha)
+
+    def equivalence(self, margin: float | tuple[float, float], alpha: float = 0.05) -> Equivalence:
+        """Test whether the advantage is too small to matter, by two one-sided tests (TOST).
+
+        A large `pvalue` does not show that two learners are alike, but this can. It ignores `alternative` and `null`.
+
+        Parameters
+        ----------
+        margin
+            The largest difference that does not matter, in the score's units; or the two ends of a range. With
+            ``(-0.01, math.inf)`` it tests that `a` is not worse by more than 0.01 (non-inferiority).
+        alpha
+            The significance level of each test, which bounds the chance of a false claim of equivalence.
 
         Returns
         -------
         Equivalence
             With `equivalent`, `pvalue`, and `low` and `high` of the interval of level 1 - 2 `alpha`.
+
+        References
+        ----------
+        - Schuirmann, D. J. (1987). A comparison of the two one-sided tests procedure and the power approach for
+          assessing the equivalence of average bioavailability. Journal of Pharmacokinetics and Biopharmaceutics, 15(6),
+          657-680. https://doi.org/10.1007/BF01068419
 
         Examples
         --------
@@ -183,6 +250,10 @@ class TestResult(ABC):
             np.where(rejected & upwards, np.maximum(low, self.null + step), np.minimum(low, self.null)),
             np.where(rejected & ~upwards, np.minimum(high, self.null - step), np.maximum(high, self.null)),
         )
+
+    def _without_spread(self) -> str:
+        """What the test goes by if it is degenerate, for a message; empty if it carries on as usual."""
+        return ""
 
     def _shown(self) -> list[str]:
         return ["statistic", "pvalue", "df", "estimate", "degenerate"]
@@ -240,6 +311,9 @@ class SpreadResult(TestResult):
     def _one_sided_pvalue(self, side: int, null: float) -> Batch:
         # Not a subclass's `pvalue_at`, which may allow for a margin of its own.
         return SpreadResult.pvalue_at(replace(self, alternative="greater" if side > 0 else "less"), null)
+
+    def _without_spread(self) -> str:
+        return "a sign test stands in, which counts only how many lie on each side"
 
     def _sign_tails(self, null: ArrayLike) -> tuple[Batch, Batch]:
         """The sign test's p-values for "greater" and "less"; 1 for the members that have a spread."""
@@ -314,26 +388,34 @@ def from_standard_error(
     scale: ArrayLike | None = None,
     units: ArrayLike | None = None,
 ) -> StandardErrorResult:
-    """Make a t or z test out of an estimate and its standard error.
+    """Make a t or z test out of an estimate and its standard error, as for a test of your own.
 
     Parameters
     ----------
     estimate, standard_error
-        Numbers, or arrays over a batch.
+        Numbers, or arrays for a batch of tests.
     df
-        Degrees of freedom of Student's t, or None for the normal.
-    null, alternative
-        The value under test, and "two-sided", "greater" or "less".
+        The degrees of freedom of Student's t, or None for a z test.
+    null
+        The value under the null hypothesis.
+    alternative
+        "two-sided", "greater" or "less".
     scale
-        The size of the scores behind the estimate, against which a standard error counts as mere rounding.
-        The default is the size of the estimate.
+        The size of the scores behind the estimate, by default the estimate's own. A standard error that is mere
+        rounding error on this scale counts as zero.
     units
-        The advantages on the splits of one repeat, on the last axis, for the sign test where the standard error is
-        zero. Without them the estimate counts as a single one, and nothing is rejected.
+        The advantages on the splits of one repeat. Where the standard error is zero, a sign test on these stands in;
+        without them, nothing is then rejected.
+
+    Returns
+    -------
+    TestResult
+        With the `pvalue` and a `confidence_interval`.
 
     Examples
     --------
-    >>> print(round(from_standard_error(0.024, 0.013077, df=4).pvalue, 4))
+    >>> import calib
+    >>> print(round(calib.from_standard_error(0.024, 0.013077, df=4).pvalue, 4))
     0.1404
     """
     centre, error = np.broadcast_arrays(np.asarray(estimate, dtype=float), np.asarray(standard_error, dtype=float))

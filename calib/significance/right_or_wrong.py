@@ -185,26 +185,45 @@ def mcnemar(
     alternative: str = "two-sided",
     lower_is_better: bool = False,
 ) -> McNemarResult | StandardErrorResult:
-    """McNemar's test that two classifiers are equally accurate. The estimate is the difference in accuracy.
+    """McNemar's test: are two classifiers equally accurate on one test set?
+
+    It counts the examples that only one of them got right. It is about the two fitted models, and cannot see how they
+    would change with other training rows.
 
     Parameters
     ----------
     a, b
-        Per example, on the last axis: 1 for a right answer and 0 for a wrong one. With `y_true`, predicted classes.
+        For each example, 1 for a right answer and 0 for a wrong one. With `y_true`, the predicted classes.
     y_true
         The true classes.
     groups
-        Each example's group. The test is then the cluster-robust t-test of `holdout_z`, and takes no other `method`.
+        Each example's group, such as its patient. The test is then that of `holdout_z`, and takes no other `method`.
     method
-        "exact" (binomial), "midp", "continuity" (chi-squared with the correction) or "plain" (without).
+        "exact" (binomial), "midp" (a little less cautious), "continuity" (chi-squared with the continuity correction,
+        as Dietterich has it) or "plain" (chi-squared without).
     alternative
         "two-sided", "greater" (`a` is more accurate) or "less".
     lower_is_better
-        Whether a flag of 1 marks an error. It has no effect on predictions.
+        Whether a 1 marks a wrong answer. It has no effect on predictions.
+
+    Returns
+    -------
+    TestResult
+        Its `estimate` is the difference in accuracy. Without groups, it has a p-value only for a difference of zero.
+
+    References
+    ----------
+    - McNemar, Q. (1947). Note on the sampling error of the difference between correlated proportions or percentages.
+      Psychometrika, 12(2), 153-157. https://doi.org/10.1007/BF02295996
+    - Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification learning
+      algorithms. Neural Computation, 10(7), 1895-1923. https://doi.org/10.1162/089976698300017197
+    - Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+      samples. Survey Methodology, 28(2), 169-181.
 
     Examples
     --------
-    >>> print(round(mcnemar([1] * 9 + [0] * 2 + [1] * 30, [0] * 9 + [1] * 2 + [1] * 30).pvalue, 4))
+    >>> import calib
+    >>> print(round(calib.mcnemar([1] * 9 + [0] * 2 + [1] * 30, [0] * 9 + [1] * 2 + [1] * 30).pvalue, 4))
     0.0654
     """
     if method not in MCNEMAR_METHODS:
@@ -235,13 +254,33 @@ def two_proportions(
     alternative: str = "two-sided",
     lower_is_better: bool = False,
 ) -> CountResult:
-    """The z-test for the difference of two proportions. It ignores the pairing: prefer `mcnemar`.
+    """The test for the difference of two proportions. It ignores that the examples are shared, so use `mcnemar`.
 
-    The parameters are those of `mcnemar`, without `groups` and `method`.
+    Parameters
+    ----------
+    a, b
+        For each example, 1 for a right answer and 0 for a wrong one. With `y_true`, the predicted classes.
+    y_true
+        The true classes.
+    alternative
+        "two-sided", "greater" (`a` is more accurate) or "less".
+    lower_is_better
+        Whether a 1 marks a wrong answer. It has no effect on predictions.
+
+    Returns
+    -------
+    TestResult
+        Its `estimate` is the difference in accuracy. It has a p-value only for a difference of zero.
+
+    References
+    ----------
+    - Dietterich, T. G. (1998). Approximate statistical tests for comparing supervised classification learning
+      algorithms. Neural Computation, 10(7), 1895-1923. https://doi.org/10.1162/089976698300017197
 
     Examples
     --------
-    >>> print(round(two_proportions([1] * 45 + [0] * 5, [1] * 35 + [0] * 15).statistic, 3))
+    >>> import calib
+    >>> print(round(calib.two_proportions([1] * 45 + [0] * 5, [1] * 35 + [0] * 15).statistic, 3))
     2.5
     """
     a, b, y_true = aligned_scores({"a": a, "b": b}, y_true=y_true)

@@ -95,20 +95,42 @@ def sharp(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> SharpResult:
-    """The SHARP test of Zeng and others.
+    """The SHARP test, on cross-validation inside two halves of the data that share no row.
+
+    The halves are drawn many times. The two of a repeat are independent, which lets the test measure the correlation
+    between repeats, where `corrected_t` must assume one.
 
     Parameters
     ----------
     a, b
-        Shape (repeats, 2): the mean k-fold score within each of two disjoint halves, for 3 or more halvings.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+        Shape (repeats, 2): each learner's mean k-fold score in each half, for 3 or more repeats. With `b` left out, the
+        test is about the score of `a`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
+
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`.
+
+    References
+    ----------
+    - Zeng, T., Li, H., Zhang, S., Tan, Y. Q., Tian, F., Orban, C. and others (2026). Spurious model comparisons are
+      widespread in biomedical artificial intelligence. bioRxiv. https://doi.org/10.64898/2026.05.17.724301
 
     Examples
     --------
+    >>> import calib
+    >>> import numpy as np
     >>> first = [0.031, 0.004, 0.022, 0.035, 0.010, 0.018, 0.026, 0.001]
     >>> second = [0.012, 0.027, 0.019, -0.003, 0.024, 0.029, 0.008, 0.033]
-    >>> print(round(sharp(np.column_stack([first, second]), null=0).pvalue, 4))
+    >>> print(round(calib.sharp(np.column_stack([first, second]), null=0).pvalue, 4))
     0.1245
     """
     paired = differences(

@@ -16,7 +16,7 @@ from calib_kernels.sources import dietterich
 
 
 class Dietterich(Source):
-    """Dietterich's simulated pair, which takes no learners. `advantage` is added to the error of `b`."""
+    """Dietterich's (1998) two simulated learners, which err at `error_rate` (his epsilon); `b` by `advantage` more."""
 
     name: ClassVar[str] = "dietterich"
     error_rate: float = Field(ge=0, le=2 / 3)

@@ -85,7 +85,7 @@ class Linear(_WeightedSum):
 
 
 class LogisticModel(_WeightedSum):
-    """Standard normal features and a Bernoulli label with linear log-odds."""
+    """Standard normal features, and two classes that follow a logistic regression."""
 
     name: ClassVar[str] = "logistic_model"
 
@@ -98,7 +98,7 @@ class LogisticModel(_WeightedSum):
 
 
 class Gaussians(_Formula):
-    """Class 0 is N(0, I); class 1, of chance `prior`, is N(`mean` in every feature, `variance` I)."""
+    """Normal features: standard in class 0, and with `mean` and `variance` in class 1, whose share is `prior`."""
 
     name: ClassVar[str] = "gaussians"
     n_features: int = Field(2, ge=1, le=limits.FEATURES)
@@ -115,7 +115,7 @@ class Gaussians(_Formula):
 
 
 class Noise(_Formula):
-    """Fair binary features and an unrelated fair label: every learner ties."""
+    """Features and a label that are all separate coin tosses, so that all learners tie."""
 
     name: ClassVar[str] = "noise"
     n_features: int = Field(10, ge=1, le=limits.FEATURES)

@@ -15,7 +15,7 @@ import pyarrow as pa
 from pydantic import BeforeValidator, Field, PrivateAttr
 
 from calib._base import limits
-from calib._base.errors import InputError
+from calib._base.errors import GroupQuestion, InputError
 from calib._base.seeds import Trials
 from calib._base.settings import Task
 from calib.learners.estimator import Estimator
@@ -164,7 +164,7 @@ class TableRows(Source):
 
 
 class Table(TableRows):
-    """The rows of a table in a file, or its whole groups. `n` counts rows, and is at most the table's."""
+    """Your own table: each data set is `n` of its rows, drawn at random, or whole groups of them."""
 
     name: ClassVar[str] = "table"
     path: Any
@@ -191,15 +191,14 @@ class Table(TableRows):
         """A learner that lists its `features` has left out what leaks. Groups matter to the splits all the same."""
         for name, why in self.coded.likely_groups.items():
             others, word = list(self.coded.likely_groups)[1:], shlex.quote(name)
-            raise InputError(
-                f"column {name!r} looks like one of groups, such as patients ({why}); if so, splits of single rows "
-                f"would flatter the learners. Say what it is: groups = {name!r} (--groups {word}) keeps each group "
-                f"whole; if the rows are independent, ignore = {[*self.ignore, name]} (--ignore {word}) leaves the "
-                f"column out, and keep = {[*self.keep, name]} (--keep {word}) uses it as a feature. The flags go "
-                "with --data, and the keys in a study"
-                + f". The groups could also be in {' or '.join(map(repr, others))}"
-                * bool(others)
-            )
+            answers = [
+                f"groups = {name!r} (--groups {word}).",
+                f"ignore = {[*self.ignore, name]} (--ignore {word}).",
+                f"keep = {[*self.keep, name]} (--keep {word}). The keys are for a study or Python, and the flags "
+                "for calib advise",
+            ]
+            why += f"; the groups could also be in {' or '.join(map(repr, others))}" * bool(others)
+            raise GroupQuestion.about(name, why, answers)
         if self.coded.leaks and any(learner.features is None for learner in learners):
             names = list(self.coded.leaks)
             raise InputError(

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from calib._base.spelling import folds_in_words
 from calib_kernels.arrays import Rows
 
 _MOST_UNEVEN = 1.5  # the largest training set over the smallest, which whole groups can bring about
@@ -41,6 +42,6 @@ class Pattern:
 
     def __str__(self) -> str:
         if self.folds:
-            return f"{self.count // self.folds} x {self.folds} folds"
-        kind = "like splits" if self.is_even else "splits that grow, repeat or move through the rows"
+            return folds_in_words(self.folds, self.count // self.folds)
+        kind = "splits of about one size" if self.is_even else "splits that grow, repeat or move through the rows"
         return "one split" if self.count == 1 else f"{self.count} {kind}"

@@ -10,6 +10,7 @@ from pydantic import Field
 from calib._base import limits
 from calib._base.errors import InputError
 from calib._base.settings import Settings
+from calib._base.spelling import folds_in_words
 from calib.significance.bootstrap_cv import adjusted_training_size
 from calib.significance.rowwise import FEWEST_REPEATS, MOST_FOLDS
 from calib.splitting.bootstrapped import Bootstrapped
@@ -169,7 +170,7 @@ class RepeatedSplitting(RandomSplitting):
 
 
 class HalvedSplitting(RandomSplitting):
-    """`k` random splits; and `halvings` times, `k` in each of two disjoint halves."""
+    """`k` random splits. Then, `halvings` times, the rows are cut into two halves, and each is split `k` times."""
 
     name, in_words = "halved_splits", "k random splits of the data and of disjoint halves of it"
     stored_as = None
@@ -203,7 +204,7 @@ class HalvedSplitting(RandomSplitting):
 
 
 class BootstrappedSplitting(RandomSplitting):
-    """`k` random splits; and `bootstrap_splits` of each of `bootstraps` samples drawn with replacement."""
+    """`k` random splits. Then `bootstraps` samples are drawn with replacement, each split `bootstrap_splits` times."""
 
     name, in_words = "bootstrapped_splits", "random splits of the data and of bootstrap samples of it"
     stored_as = None
@@ -229,7 +230,7 @@ class BootstrappedSplitting(RandomSplitting):
 
 
 class KFold(Resampling):
-    """`repeats` times, `k` folds."""
+    """Cross-validation: `repeats` of `k` folds, with the rows shuffled anew for each repeat."""
 
     name, in_words = "kfold", "k-fold cross-validation"
     stored_as: ClassVar[Storage] = "splits"
@@ -269,7 +270,7 @@ class RepeatedKFold(KFold):
 
 
 class NestedKFold(KFold):
-    """`repeats` times, `k` folds, and inside each training set a cross-validation on its `k - 1` folds."""
+    """`repeats` of `k` folds, and inside each training set a cross-validation on its `k - 1` folds."""
 
     name, in_words = "nested_kfold", "nested k-fold cross-validation"
     stored_as = None
@@ -294,7 +295,7 @@ class NestedKFold(KFold):
 
 
 class HalvedKFold(KFold):
-    """`repeats` times, `k` folds inside each of two disjoint halves."""
+    """`repeats` times, the rows are cut into two halves, and each half into `k` folds."""
 
     name, in_words = "halved_kfold", "k-fold cross-validation inside disjoint halves"
     stored_as = "halvings"
@@ -311,9 +312,9 @@ class HalvedKFold(KFold):
 
 
 class FiveByTwo(Resampling):
-    """Five halvings, each used both ways."""
+    """5 repeats of 2 folds: in each, either half of the rows trains once and is tested once."""
 
-    name, in_words = "5x2cv", "five repeats of two-fold cross-validation"
+    name, in_words = "5x2cv", folds_in_words(2, 5)
     stored_as = "halvings"
 
     def splitters(self, n: int) -> list[Splitter]:
@@ -329,9 +330,9 @@ class FiveByTwo(Resampling):
 
 
 class Blocked(Resampling):
-    """`repeats` halvings from an orthogonal array, each used both ways."""
+    """`repeats` of 2 folds, chosen so that any two repeats overlap equally."""
 
-    name, in_words = "blocked_halves", "halvings that overlap equally"
+    name, in_words = "blocked_halves", "repeats of 2 folds that overlap equally"
     stored_as = "halvings"
     repeats: int = Field(3, ge=1, le=1000)
 
@@ -346,6 +347,7 @@ class Blocked(Resampling):
         return self.repeats, 2
 
 
+PLAIN_FOLDS = (KFold.name, RepeatedKFold.name)  # `folds_in_words` says all about these
 RESAMPLINGS: dict[str, type[Resampling]] = {
     one.name: one
     for one in list(globals().values())

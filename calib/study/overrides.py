@@ -78,7 +78,7 @@ def _test_change(block: Keys, key: str, value: Any, folder: Path) -> Keys:
     try:
         make_designs(block | {key: value}, folder)
     except InputError as error:
-        if str(error).startswith(f"{key} = {value!r} is no key"):
+        if str(error).startswith(f"{key} = {value!r} is not a key"):
             return {}
     return {key: value}  # any other fault is the study's to report
 

@@ -109,7 +109,9 @@ def _source(keys: dict[str, Any], shelf: TableShelf, seed: int, kind: Kind | Non
     valid = [*PROBLEM_KEYS, *SOURCES[name].model_fields]
     for key in own:
         if key not in valid:
-            raise InputError(f"{key} = {own[key]!r} is no key of a problem on {name}; use one of: {', '.join(valid)}")
+            raise InputError(
+                f"{key} = {own[key]!r} is not a key of a problem on {name}; use one of: {', '.join(valid)}"
+            )
     source = SOURCES[name].from_keys(own)
     if isinstance(source, TableRows):
         source.open(shelf, kind)

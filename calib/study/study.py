@@ -59,22 +59,35 @@ class Job:
 
 
 class Study:
-    """A checked study. The arguments are the keys of a study file.
+    """A study whose settings have all been checked. The arguments are the keys of a study file.
+
+    `run` takes a file or a dict too; make a `Study` to find mistakes, or to count its cells, before it runs.
 
     Parameters
     ----------
-    problem, test : dict or list of dict
-        The ``[[problem]]`` and ``[[test]]`` blocks.
-    seed, trials, alpha
-        By default 0, 1,000 and 0.05. `alpha` may be a list.
-    folder : path
-        What relative paths start from.
+    problem
+        A dict, or a list of them, like the ``[[problem]]`` blocks: a source of data, its size `n` and the learners. A
+        list in place of a value tries each value in turn.
+    test
+        The same for the ``[[test]]`` blocks: a test's `name` and its settings.
+    alpha
+        The significance level, or a list of them.
+    folder
+        The folder that relative paths start from.
+    **keys
+        `seed`, the random seed (0), and `trials`, the number of data sets to simulate for each problem (1,000).
+
+    Attributes
+    ----------
+    n_cells
+        The number of combinations of a problem and a test, each with its settings.
 
     Examples
     --------
-    >>> study = Study(problem={"source": "dietterich", "n": 300, "error_rate": [0.1, 0.4]}, test={"name": "t_5x2cv"})
-    >>> len(study.problems), study.n_cells
-    (2, 2)
+    >>> import calib
+    >>> problem = {"source": "dietterich", "n": 300, "error_rate": [0.1, 0.4]}
+    >>> calib.Study(problem, {"name": "corrected_t", "k": [5, 10, 15]}).n_cells
+    6
     """
 
     def __init__(
@@ -88,7 +101,7 @@ class Study:
     ) -> None:
         for key in keys:
             if key not in Extent.model_fields:
-                raise InputError(f"{key} is no key of a study; use one of: seed, trials, alpha, problem, test")
+                raise InputError(f"{key} is not a key of a study; use one of: seed, trials, alpha, problem, test")
         extent = Extent.from_keys(keys)
         self.seed, self.trials, self.alphas = extent.seed, extent.trials, _alphas(alpha)
         problem_blocks, test_blocks = _blocks("problem", problem), _blocks("test", test)
@@ -126,9 +139,29 @@ class Study:
         overrides: dict[str, Any] | None = None,
         **options: Any,
     ) -> "Study":
-        """A study from a TOML file, a dict or a study, with the `trials` or `seed` given here, unless None.
+        """Read a study, and change some of its settings.
 
-        `overrides` change any keys of a file or dict, as ``--set`` does: ``{"n": 500, "a.max_depth": 3}``.
+        Parameters
+        ----------
+        study
+            The path of a TOML file, a dict with the same keys, or a `Study`.
+        overrides
+            New values for any keys of a file or dict, as ``--set`` gives them: ``{"n": 500, "a.max_depth": 3}``.
+        **options
+            `trials` and `seed`, in place of the study's own, unless None.
+
+        Returns
+        -------
+        Study
+            The checked study.
+
+        Examples
+        --------
+        >>> import calib
+        >>> keys = {"problem": {"source": "dietterich", "n": 300, "error_rate": 0.2}, "test": {"name": "t_5x2cv"}}
+        >>> study = calib.Study.read(keys, overrides={"n": [100, 200]}, trials=50)
+        >>> study.n_cells, study.trials
+        (2, 50)
         """
         changes = with_options(overrides or {}, **options)
         if isinstance(study, Study):

@@ -34,7 +34,7 @@ def decode(content: bytes) -> str:
     try:
         return unicodedata.normalize("NFC", content.decode(encoding or "binary").replace("\0", ""))
     except (UnicodeError, LookupError):
-        raise InputError("this is no known format, or text in a known encoding; save it as UTF-8 CSV") from None
+        raise InputError("this file's format or encoding is not known; save it as UTF-8 CSV") from None
 
 
 def detect_dialect(text: str) -> Dialect:

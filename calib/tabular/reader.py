@@ -36,15 +36,25 @@ class Sheet:
 def read_table(path: str | PathLike[str]) -> pa.Table:
     """Read a CSV, TSV, Excel, JSON, Parquet or Feather file, however a spreadsheet saved it.
 
-    Numeric columns come back numeric, empty cells null and text stripped. Titles above the header, empty rows and
-    a row of totals at the end are left out.
+    Parameters
+    ----------
+    path
+        The file, which may be compressed. ``book.xlsx#Name`` is one sheet of a workbook, and "-" is standard input.
+
+    Returns
+    -------
+    pyarrow.Table
+        Numeric columns hold numbers, empty cells are null, and text has no spaces around it. Titles above the header,
+        empty rows and a row of totals at the end are left out.
 
     Examples
     --------
-    >>> import tempfile
+    >>> import calib
+    >>> import pathlib, tempfile
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "scores.csv").write_text("Results\\n\\nfold;tree\\n1;0,84\\n2;0,80\\n")
-    ...     read_table(Path(folder, "scores.csv")).to_pydict()
+    ...     file = pathlib.Path(folder, "scores.csv")
+    ...     _ = file.write_text("Results\\n\\nfold;tree\\n1;0,84\\n2;0,80\\n")
+    ...     calib.read_table(file).to_pydict()
     {'fold': [1, 2], 'tree': [0.84, 0.8]}
     """
     return read_sheet(path).table
@@ -148,7 +158,7 @@ def _json_cells(text: str) -> pa.Table:
             labels = dict.fromkeys(label for cells in items[0].values() for label in cells)
             items = [{"": label} | {name: cells.get(label) for name, cells in items[0].items()} for label in labels]
     if not all(isinstance(item, dict) for item in items):
-        raise InputError("this JSON is no table; it should hold an object for each row, or a list for each column")
+        raise InputError("this JSON is not a table; it should hold an object for each row, or a list for each column")
     rows = [row for item in items if any((row := {name: _text(cell) for name, cell in _fields(item)}).values())]
     names = list(dict.fromkeys(name for row in rows for name in row))
     return named([tidy(pa.chunked_array([[row.get(name) for row in rows]], pa.string())) for name in names], names)

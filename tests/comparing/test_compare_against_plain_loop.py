@@ -185,7 +185,7 @@ def test_a_test_of_ones_own():
         ({"scoring": "best"}, calib.InputError, "scoring = 'best' is unknown"),
         ({"scoring": f1_score}, calib.InputError, "'f1_score' is unknown as a scorer.*make_scorer"),
         ({"k": [5, 10]}, calib.InputError, "use no lists"),
-        ({"folds": 5}, calib.InputError, "folds = 5 is no key"),
+        ({"folds": 5}, calib.InputError, "folds = 5 is not a key"),
         ({"n_jobs": 0}, calib.InputError, "n_jobs = 0"),
     ],
 )

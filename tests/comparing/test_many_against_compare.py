@@ -152,3 +152,30 @@ def test_a_negated_rmse_from_predictions_mirrors_the_metric(alternative):
     )
     low, high = plain.confidence_interval()
     assert numbers(one) == pytest.approx([-plain.estimate, plain.pvalue, -high, -low, -plain.estimate])
+
+
+@pytest.mark.parametrize(
+    ("test", "keys", "own"),
+    [
+        ("corrected_kfold_t", {"k": 4, "alternative": "greater"}, "standard_error"),
+        ("bayesian_t", {"k": 4, "rope": 0.1, "resampling": "kfold"}, "prob_a_better"),
+        ("f_5x2cv", {}, "has_interval"),
+    ],
+)
+def test_a_negated_loss_is_tested_as_if_the_scores_were_given(test, keys, own):
+    data, scoring = (X[:, 1:], X[:, 0] ** 2), "neg_mean_absolute_error"
+    result = calib.compare("knn", None, *data, scoring=scoring, test=test, null=-1.2, rng=0, **keys)
+    plain = getattr(calib, test)(result.scores_a, null=-1.2, **{key: keys[key] for key in keys if key != "resampling"})
+    assert result.scores_a.max() < 0
+    for name in "estimate", "statistic", "pvalue", own:
+        assert getattr(result, name) == pytest.approx(getattr(plain, name))
+    assert result.accepted_nulls(0.1) == pytest.approx(plain.accepted_nulls(0.1))
+    if plain.has_interval:
+        assert result.equivalence((-2, -0.8)).pvalue == pytest.approx(plain.equivalence((-2, -0.8)).pvalue)
+
+
+@pytest.mark.parametrize(("test", "words"), [("rowwise_cv", "number of rows"), ("corrected_t", "sign test")])
+@pytest.mark.parametrize("scoring", ["neg_root_mean_squared_error", "neg_mean_squared_error"])
+def test_a_negated_loss_without_spread_gets_its_own_tests_sentence(test, words, scoring):
+    x = np.arange(120) % 2 + 0.5
+    assert words in str(calib.compare("knn", None, x[:, None], x, scoring=scoring, test=test, rng=0))

@@ -27,5 +27,5 @@ def test_a_pipeline_gets_raw_rows_and_another_learner_coded_ones(other, tmp_path
 
 
 def test_it_asks_about_a_column_that_looks_like_groups():
-    with pytest.raises(calib.InputError, match="'patient_id' looks like one of groups"):
+    with pytest.raises(calib.InputError, match="'patient_id' looks like a column of groups"):
         calib.compare("naive_bayes", "constant", ROWS, "relapse")

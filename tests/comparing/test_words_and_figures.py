@@ -74,7 +74,7 @@ def test_the_methods_paragraph_tells_what_ran():
     for words in [
         "'GaussianNB' and 'knn' on 120 rows from 30 groups, by AUC",
         "GaussianNB(var_smoothing=0.1)",
-        "2 repeats of 3-fold cross-validation, stratified by class",
+        "cross-validation with 2 repeats of 3 folds, stratified by class",
         "Bouckaert and Frank, 2004",
         "one-sided p-value for the claim that it is below 0",
         "trained on 80 rows",

@@ -85,7 +85,7 @@ def test_keys_labels_and_pickles():
     ("spec", "message"),
     [
         ("sklearn.svm.Nothing", "b.learner = 'sklearn.svm.Nothing' cannot be imported"),
-        ("math.sqrt", "b.learner = 'math.sqrt' is no estimator"),
+        ("math.sqrt", "b.learner = 'math.sqrt' is not an estimator"),
         (StandardScaler(), r"b.learner = StandardScaler\(\) cannot predict"),
         ("sklearn.pipeline.Pipeline", "b.steps is missing"),
         ({"learner": "sklearn.svm.SVC", "c": 1}, "b.c = 1: SVC has no such key; use one of: C, "),

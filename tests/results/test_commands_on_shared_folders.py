@@ -65,7 +65,7 @@ def test_without_trials_the_figures_and_own_sections_stay(finished, tmp_path):
 
 def test_the_help_cuts_no_summary_short():
     assert "..." not in command("-h").partition("Commands:")[2]
-    assert command("--version") == f"cvcalib {version('cvcalib')}\n"
+    assert command("--version") == f"cvcalib {version('cvcalib')}\n" == f"cvcalib {calib.__version__}\n"
 
 
 def test_export_prints_what_the_methods_return(finished):
@@ -75,12 +75,14 @@ def test_export_prints_what_the_methods_return(finished):
         "--format markdown --where test=corrected_t": result.to_markdown(test="corrected_t"),
         "--difference resampled_t corrected_t": result.rate_difference("resampled_t", "corrected_t").table(),
         "--methods --format latex": result.methods("latex"),
+        "--format bibtex": result.methods("bibtex"),
     }.items():
         assert command("export", finished, *arguments.split()) == expected + "\n"
     for arguments, message in (
         ("--where k", "should be like"),
         ("--where tset=x", "'tset' is unknown"),
         ("--methods --columns power", "use one of"),
+        ("--format bibtex --where k=3", "for the whole study"),
     ):
         with pytest.raises(calib.InputError, match=message):
             command("export", finished, *arguments.split())

@@ -6,6 +6,7 @@ from matplotlib.text import Text
 from studies import DIETTERICH, REGRESSION, run
 
 from calib.figures import display_name, save_figure, style_of
+from calib.figures.choice import plots_of
 from calib.procedures.builtin import TESTS
 
 
@@ -80,6 +81,18 @@ def test_one_row_gives_a_comparison():
     (name, figure), (row,) = *result.plot().items(), result.rows()
     assert (name, row["type1"]) == ("comparison", None)
     assert [line.get_xdata()[0] for line in lines_of(figure.axes[0]).values()] == [row["power"]]
+
+
+@pytest.mark.parametrize(("k", "name"), [(3, "comparison"), ([3, 4], "power_by_k")])
+def test_no_power_is_drawn_where_the_learners_tie(k, name):
+    problems = [DIETTERICH | {"name": "tie"}, DIETTERICH | {"name": "gap", "advantage": 0.1}]
+    result = run(problems, {"name": "corrected_t", "k": k}, trials=20)
+    (plot,) = (plot for plot in plots_of(result.stored, result.grid()) if plot.name == name)
+    if name == "comparison":
+        remarks = [[text.get_text() for text in panel.texts] for panel in plot.figure().axes]
+        assert remarks == [[], ["the learners tie"], [], []]
+    else:
+        assert {row["problem"] for row in plot.rows} == {"gap"}
 
 
 def test_a_study_without_any_rate_has_a_table_and_no_figure():

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from studies import LETTER, run
+from studies import DIETTERICH, LETTER, run
 
 import calib
 from calib._base.spelling import one_line
 from calib.reporting import markdown_table
+from calib.reporting.numbers import MISSING
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -43,7 +44,7 @@ def test_markdown_rows_are_the_summarys(swept):
             key: float(shown[key]) for key in ("advantage", "alpha", "k", "test_fraction") if shown[key][0].isdigit()
         }
         (row,) = swept.rows(test=shown["test"].split()[0], **keys)
-        assert shown["power"] == f"{row['power']:.3f} ({row['power_se']:.3f})"
+        assert shown["power"] == (f"{row['power']:.3f} ({row['power_se']:.3f})" if row["advantage"] else MISSING)
         assert shown["Type I error"][0].isdigit() == (row["type1"] is not None)
         assert ("(uncorrected)" in shown["test"]) == (row["test"] in ("resampled_t", "kfold_t"))
 
@@ -57,7 +58,7 @@ def test_text_fits_and_loses_nothing(swept, odd, width):
             f"{row[name]:.3f} ({row[name + '_se']:.3f})"
             for row in result.rows()
             for name in ("type1", "power")
-            if row[name] is not None
+            if row[name] is not None and not (name == "power" and row["zero_is_true"])
         ]
         assert sorted(re.findall(r"\d\.\d{3} \(\d\.\d{3}\)", text)) == sorted(rates)
         assert text.count("metric = ") == 1
@@ -96,13 +97,32 @@ def test_methods_say_what_ran(swept):
         "alpha = 0.05 or 0.1, two-sided:",
         "resampled_t (uncorrected) and corrected_t on k random splits (k = 3 or 6; test_fraction = 0.2 or 0.4)",
         "mcnemar on one random split (test_fraction = 0.2; method = exact)",
+        "kfold_t (uncorrected) on 4 folds or 5 folds; t_5x2cv on 5 repeats of 2 folds",
         "It was exact.",
     ):
         assert phrase in swept.methods()
     methods = run(LETTER, {"name": "holdout_z", "alternative": "less", "estimand": "full"}, trials=10, seed=7).methods()
-    for phrase in "seed 7", "with replacement", "alternative = less", "of all n rows", "It was simulated", "Slate":
+    for phrase in (
+        "seed 7",
+        "with replacement",
+        "alternative = less",
+        "of all n rows",
+        "It was estimated in a separate simulation",
+        "Slate",
+    ):
         assert phrase in methods
     assert "two-sided" not in methods
+
+
+def test_power_is_never_a_copy_of_the_type_i_error(swept):
+    tied = swept.rate_difference("resampled_t", "corrected_t", advantage=0.0).table("markdown")
+    for table in tied, swept.to_markdown(["type1", "power", "power_high", "adjusted_power"], advantage=0.0):
+        assert [name for name in parsed_rows(table)[0] if "power" in name] == []
+        assert "no power is shown" in table
+    assert "power" in parsed_rows(swept.rate_difference("resampled_t", "corrected_t").table("markdown"))[0]
+    assert "no power is shown" not in swept.table(advantage=0.1)
+    assert "Power is" not in run(DIETTERICH, "corrected_t", trials=5).methods()
+    assert all(row["power"] == row["type1"] for row in swept.rows(advantage=0.0))
 
 
 def test_methods_give_the_arguments_of_an_own_source():
@@ -119,7 +139,7 @@ def test_methods_give_the_arguments_of_an_own_source():
         ({"format": "html"}, "format = 'html' is unknown"),
         ({"columns": ["type2"]}, "columns = 'type2' is unknown"),
         ({"k": 7}, "no row has k = 7; the summary has k: 3, 6, 4, 5"),
-        ({"folds": 7}, "folds is no column"),
+        ({"folds": 7}, "folds is not a column"),
     ],
 )
 def test_refusals(swept, keys, message):

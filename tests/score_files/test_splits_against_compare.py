@@ -362,7 +362,7 @@ def test_a_file_is_never_overwritten_and_names_stay_text():
         ("", "either --n"),
         ("--n 50 --groups patient", "give --data"),
         ("--n 50 --stratify", "give --data and --label"),
-        ("--n 50 --test t_5x2cv --k 3", "no key of t_5x2cv"),
+        ("--n 50 --test t_5x2cv --k 3", "not a key of t_5x2cv"),
         ("--n 50 --test friedman", "unknown"),
         ("--n 2000000", "limit"),
         ("--data data.csv", "'patient' looks like a column of groups"),

@@ -65,43 +65,63 @@ def paired_bootstrap(
     rng: Rng = None,
     workers: int | None = None,
 ) -> BootstrapResult:
-    """The paired bootstrap over the examples of one test set.
+    """The paired bootstrap: compare two models on one test set, by any metric.
+
+    It draws the test examples with replacement, many times, and scores both models on each draw (a *resample*). It is
+    about the two fitted models, and cannot see how they would change with other training rows.
 
     Parameters
     ----------
     a, b
-        One score per example on the last axis, or with `y_true` one prediction. Leading axes are a batch. `auc`,
-        `log_loss` and `brier` take the positive class's score, or a further axis with a column per class in sorted
-        order. Without `b`, the result is about the raw score of `a`.
+        Each model's score on each example or, with `y_true`, its prediction. "auc", "log_loss" and "brier" take the
+        positive class's probability, or a further axis with a column for each class in sorted order. With `b` left out,
+        the result is about the score of `a`.
     y_true
-        The true responses or classes, numbers or text, with the axes of the batch and the examples.
+        The true classes or values, as numbers or text.
     metric
-        With `y_true`: the name of a built-in metric, or a function `(y_true, predictions) -> float`.
+        With `y_true`: the name of a built-in metric, or a function ``(y_true, predictions) -> float``.
     pos_label
         The positive class. It is needed unless the labels are 0 and 1, or -1 and 1.
     groups
-        Each example's group. Whole groups are then resampled, and the degrees of freedom are theirs.
+        Each example's group, such as its patient. Whole groups are then drawn.
     seeds
-        Whether the axis before the examples holds models trained from different seeds. The estimate is then their
-        mean, and both seeds and examples are resampled. Equally many seeds pair up; if `a` and `b` have different
-        numbers, each one's are resampled on their own. A model with one seed counts as fixed: the result is about
-        that run.
+        Whether the axis before the examples holds models trained from different random seeds. The estimate is then
+        their mean, and both seeds and examples are resampled. Equally many seeds pair up; otherwise each model's are
+        resampled on their own. A model with one seed counts as fixed: the result is about that run.
     n_resamples
-        No tail can be smaller than 1 / (`n_resamples` + 1).
+        How many resamples to draw. No one-sided p-value can be below 1 / (`n_resamples` + 1).
     interval
-        "percentile", or "bca" to correct for bias and skew. The p-value follows the interval.
-    alternative, null, resolution
-        As in `corrected_t`. `resolution` is about scores per example, and has no effect on predictions.
+        "percentile", or "bca" (bias-corrected and accelerated) to allow for bias and skew. The p-value agrees with it.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
     lower_is_better
         Whether the scores, or the values of your function, are losses. A built-in metric knows its direction.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. It has no effect on predictions.
     rng
-        Anything that `numpy.random.default_rng` takes, or a `uint64` array with one seed per member of the batch.
+        A seed, or anything else that `numpy.random.default_rng` takes. For a batch (axes before the examples), it may
+        be a `uint64` array with one seed for each member.
     workers
         Threads; the result is the same for any number. By default all cores, or one for a function of your own.
 
+    Returns
+    -------
+    TestResult
+        With the `estimate` of the advantage of `a`, the `pvalue` and a `confidence_interval`. Its `replicates` are the
+        resamples' advantages, sorted.
+
+    References
+    ----------
+    - Efron, B. and Tibshirani, R. J. (1993). An Introduction to the Bootstrap. Chapman and Hall.
+    - Bell, R. M. and McCaffrey, D. F. (2002). Bias reduction in standard errors for linear regression with multi-stage
+      samples. Survey Methodology, 28(2), 169-181.
+
     Examples
     --------
-    >>> result = paired_bootstrap([1] * 80 + [0] * 20, [1] * 65 + [0] * 30 + [1] * 5, rng=0)
+    >>> import calib
+    >>> result = calib.paired_bootstrap([1] * 80 + [0] * 20, [1] * 65 + [0] * 30 + [1] * 5, rng=0)
     >>> print(result.estimate, result.pvalue < 0.05, result.confidence_interval(0.95).low > 0)
     0.1 True True
     """
@@ -128,15 +148,44 @@ def permutation(
     rng: Rng = None,
     workers: int | None = None,
 ) -> PermutationResult:
-    """The paired permutation test: each example, or each whole group, swaps `a` and `b` with probability one half.
+    """The paired permutation test (approximate randomization): compare two models on one test set.
 
-    The parameters are those of `paired_bootstrap`. The null is that the two learners are exchangeable, so `null`
-    can only be 0.
+    If the models are interchangeable, swapping their answers changes nothing. So it swaps them on a random half of the
+    examples, many times, and counts how often the difference is as large as the real one.
+
+    Parameters
+    ----------
+    a, b
+        Each model's score on each example or, with `y_true`, its prediction.
+    y_true, metric, pos_label
+        The true values, the metric and the positive class, as in `paired_bootstrap`.
+    groups
+        Each example's group, such as its patient. Whole groups are then swapped.
+    n_resamples
+        How many random swaps to draw.
+    alternative
+        "two-sided", "greater" (`a` is better) or "less".
+    null
+        It can only be 0.
+    lower_is_better
+        Whether the scores, or the values of your function, are losses. A built-in metric knows its direction.
+    rng, workers
+        The random seed and the number of threads, as in `paired_bootstrap`.
+
+    Returns
+    -------
+    TestResult
+        Its `confidence_interval` is the percentile bootstrap's, moved if need be to agree with the p-value about zero.
+
+    References
+    ----------
+    - Noreen, E. W. (1989). Computer-Intensive Methods for Testing Hypotheses: An Introduction. Wiley.
 
     Examples
     --------
+    >>> import calib
     >>> y = ["cat", "dog", "owl"] * 10
-    >>> result = permutation(y, ["cat"] * 30, y_true=y, metric="macro_f1", n_resamples=999, rng=0)
+    >>> result = calib.permutation(y, ["cat"] * 30, y_true=y, metric="macro_f1", n_resamples=999, rng=0)
     >>> print(round(result.estimate, 3), result.pvalue)
     0.833 0.002
     """

@@ -17,7 +17,7 @@ Learners = dict[str, Array]  # by argument name
 
 def positive_label(classes: Array, pos_label: Any, metric: Metric) -> Any:
     if len(classes) > 2:
-        advice = "macro_f1 takes more" if metric.name == "f1" else "a score per example speaks of two"
+        advice = "macro_f1 takes more" if metric.name == "f1" else "one score per example can describe only two"
         raise InputError(
             f"metric = {metric.name!r} found the {len(classes)} classes {some(classes.tolist())}; {advice}"
         )

@@ -38,36 +38,52 @@ def rowwise_cv(
     lower_is_better: bool = False,
     resolution: float = 0.0,
 ) -> RowwiseResult:
-    """Test two learners on each row's out-of-fold score in repeated k-fold cross-validation.
+    """Test two learners on each row's score in repeated k-fold cross-validation. It is cvcalib's own test.
+
+    Other tests see one mean for each fold. The single rows also show how unstable the learners are, and how skewed the
+    scores are. This test's constants were fitted by simulation, so its Type I error is measured, and not proved.
 
     Parameters
     ----------
     a, b
         Shape (repeats, n): each row's score in each repeat, from the model that did not train on it. Each repeat must
-        have shuffled the rows anew, and both learners must have had the same folds.
-    k : int, optional
-        The folds of a repeat, 2 to 10. By default what `folds` shows, or else 5. Too high a `k` costs power, and too
-        low a one rejects too often.
-    folds : array_like, optional
+        have shuffled the rows anew, and both learners must have had the same folds. With `b` left out, the test is
+        about the score of `a`.
+    k
+        The folds of a repeat, 2 to 10. By default what `folds` shows, or else 5. Stating too high a `k` costs power,
+        and too low a one rejects too often.
+    folds
         Shape (repeats, n): each row's fold. It is needed for "auc", "f1", "macro_f1" and "rmse".
-    groups : array_like, optional
-        Each row's group, which the folds kept whole. The groups are then the units of evidence.
-    metric, y_true, pos_label : optional
+    groups
+        Each row's group, which the folds kept whole. The groups then count as the independent units.
+    metric, y_true, pos_label
         With a built-in metric's name and the true values, `a` and `b` are predictions, as in `paired_bootstrap`.
-    alternative, null, lower_is_better, resolution
-        As in `corrected_t`.
+    alternative
+        "two-sided", or "greater" or "less" for the one-sided claim that the advantage of `a` is above or below `null`.
+    null
+        The advantage of `a` under the null hypothesis, by default 0. Without `b`, give it to get a p-value.
+    lower_is_better
+        Whether the scores are losses, such as errors. A positive estimate always means that `a` is better.
+    resolution
+        For rounded scores, the unit of the last digit, such as 0.01. Differences within it count as equal.
 
     Returns
     -------
-    RowwiseResult
-        A `TestResult` about learners trained on (k - 1) / k of the rows. Its interval is not symmetric.
+    TestResult
+        About learners trained on (k - 1) / k of the rows. Its interval is not symmetric.
+
+    References
+    ----------
+    - The cvcalib developers. cvcalib: Type I error and power of tests that compare learning algorithms. Python package.
 
     Examples
     --------
     Two learners that agree on all of 300 rows may still differ on 3 in 300.
 
+    >>> import calib
+    >>> import numpy as np
     >>> right = np.tile(np.arange(300) % 5 > 0, (10, 1))
-    >>> print(np.round(rowwise_cv(right, right).confidence_interval(0.95), 3))
+    >>> print(np.round(calib.rowwise_cv(right, right).confidence_interval(0.95), 3))
     [-0.01  0.01]
     """
     if (metric is None) != (y_true is None):

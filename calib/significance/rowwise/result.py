@@ -89,6 +89,9 @@ class RowwiseResult(TestResult):
     def _one_sided_pvalue(self, side: int, null: float) -> Batch:
         return tail_area(side * self._statistic_at(null), self.df, "greater")
 
+    def _without_spread(self) -> str:
+        return "the interval rests on the number of rows alone"
+
     def margins(self, critical: Batch) -> tuple[Batch, Batch]:
         """The distances below and above the estimate at which the statistic reaches this size."""
         half = critical**2 * self._slope / 2
