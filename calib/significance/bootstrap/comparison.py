@@ -203,6 +203,23 @@ def _built_in(name: Any, lower_is_better: bool) -> Metric:
     return METRICS[name]
 
 
+def _predictions(
+    a: Any, b: Any, y_true: Any, groups: Any, seeds: bool, metric: Metric | None
+) -> tuple[Learners, Array, Any, tuple[int, ...]]:
+    """The predictions, labels and groups, checked and in one order; and each learner's number of seeds."""
+    a, b, y_true, groups = _by_index(a, b, y_true, groups, seeds, metric)
+    learners, y = _read(a, b, y_true, metric)
+    y = _aligned(y, learners["a"].shape, seeds, metric)
+    return learners, y, groups, _seed_counts(learners, y.ndim - 2 if seeds else None)
+
+
+def losses_by_row(a: Any, b: Any, y_true: Any, name: str, pos_label: Any, lower_is_better: bool) -> list[Array]:
+    """Each learner's score per row under a metric that is their mean, from predictions with an axis of repeats."""
+    metric = _built_in(name, lower_is_better)
+    learners, y, _, _ = _predictions(a, b, y_true, None, True, metric)
+    return row_losses(learners, y, metric, pos_label)
+
+
 def comparison(
     a: ArrayLike,
     b: ArrayLike | None,
@@ -226,10 +243,7 @@ def comparison(
     if metric is None:
         raise InputError(f"metric is missing; with y_true, use a function or one of: {', '.join(METRICS)}")
     known = None if callable(metric) else _built_in(metric, lower_is_better)
-    a, b, y_true, groups = _by_index(a, b, y_true, groups, seeds, known)
-    learners, y = _read(a, b, y_true, known)
-    y = _aligned(y, learners["a"].shape, seeds, known)
-    n_seeds = _seed_counts(learners, y.ndim - 2 if seeds else None)
+    learners, y, groups, n_seeds = _predictions(a, b, y_true, groups, seeds, known)
     lower_is_better = known.lower_is_better if known else lower_is_better
     scorer: Callable[..., Scorer]
     labels: Array | None

@@ -37,16 +37,28 @@ def _right_answers(learners: Learners, y: Array) -> list[Array]:
     return [hits_of(values, np.broadcast_to(y, values.shape), key) for key, values in learners.items()]
 
 
+def _classes(columns: list[Array]) -> Array:
+    """Those that occur. The labels come last, and mostly have them all; where they are 0, 1, ... that is soon seen."""
+    classes = np.unique(columns[-1])
+    if _are_codes(classes) and all(column.min() >= 0 and column.max() < len(classes) for column in columns[:-1]):
+        return classes  # `hits_of` has refused fractions
+    return np.unique(np.concatenate([classes, *map(np.unique, columns[:-1])]))
+
+
+def _are_codes(classes: Array) -> bool:
+    return classes.dtype.kind in "biuf" and np.array_equal(classes, np.arange(len(classes)))
+
+
 def class_codes(learners: Learners, y: Array, metric: Metric, pos_label: Any) -> tuple[list[Array], Array, int]:
     """The predicted and the true classes as codes, and the number of classes."""
     _right_answers(learners, y)  # for its refusals
     columns = [*learners.values(), y]
-    classes = np.unique(np.concatenate([np.unique(column) for column in columns]))
+    classes = _classes(columns)
     if metric.binary_only:
         positive = positive_label(classes, pos_label, metric)
         *codes, labels = (column == positive for column in columns)
         return codes, labels, 2
-    *codes, labels = (np.searchsorted(classes, column).astype(np.int32) for column in columns)
+    *codes, labels = ((one if _are_codes(classes) else classes.searchsorted(one)).astype(np.int32) for one in columns)
     return codes, labels, len(classes)
 
 

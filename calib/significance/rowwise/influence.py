@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from calib._base.errors import InputError
 from calib._base.metrics import METRICS, Metric, dense
-from calib.significance.bootstrap.comparison import Comparison, comparison
+from calib.significance.bootstrap.comparison import Comparison, comparison, losses_by_row
+from calib.significance.differences import count_flags
 from calib_kernels.arrays import Floats, Rows
 
 
@@ -22,11 +23,9 @@ def from_predictions(
 ) -> RowScores:
     if not isinstance(name, str):
         raise InputError(f"metric = {name!r} has no value for each row; use one of: {', '.join(METRICS)}")
+    if name in METRICS and METRICS[name].is_mean:
+        return RowScores(losses_by_row(a, b, y_true, name, pos_label, is_loss), 0.0, METRICS[name].lower_is_better)
     both, metric = comparison(a, b, y_true, name, pos_label, None, True, is_loss), METRICS[name]
-    if metric.is_mean:
-        each = (comparison(one, None, y_true, name, pos_label, None, True, False) for one in (a, b) if one is not None)
-        learners = [one.models.reshape(*one.batch, *one.models.shape[1:]) for one in each]
-        return RowScores(learners, 0.0, metric.lower_is_better)
     shape = *both.batch, both.n_seeds[0], both.models.shape[-1]
     if len(set(both.n_seeds)) > 1:
         raise InputError(f"a has {both.n_seeds[0]} repeats and b has {both.n_seeds[1]}; they need the same splits")
@@ -34,7 +33,9 @@ def from_predictions(
         raise InputError(f"{name} is computed fold by fold; give folds, each row's fold in each repeat, shape {shape}")
     folds = folds.reshape(-1, *shape[-2:])
     parts = np.split(both.models, len(both.n_seeds), axis=1)
-    learners = [_pseudo_values(dense(part.astype(np.float64)), both, folds, metric).reshape(shape) for part in parts]
+    sizes = np.stack([count_flags(folds == fold) for fold in range(folds.max() + 1)], axis=-1)
+    tables = (dense(part.astype(np.float64, copy=False)) for part in parts)
+    learners = [_pseudo_values(values, both, folds, sizes, metric).reshape(shape) for values in tables]
     if not metric.binary_only:
         return RowScores(learners, 0.0, metric.lower_is_better)
     assert both.labels is not None
@@ -43,20 +44,22 @@ def from_predictions(
     return RowScores(learners, shape[-1] / np.maximum(deciding, 1), False)
 
 
-def _pseudo_values(values: Floats, data: Comparison, folds: Rows, metric: Metric) -> Floats:
+def _pseudo_values(values: Floats, data: Comparison, folds: Rows, sizes: Any, metric: Metric) -> Floats:
     """Tukey's jackknife inside each fold. Their mean is the mean of the folds' scores, whatever the folds' sizes."""
-    members, repeats, n = values.shape
-    k = int(folds.max()) + 1
-    cells = folds + k * np.arange(members * repeats).reshape(members, repeats, 1)
+    from calib_kernels.metrics.row_moments import group_totals, rescale_by_fold
 
-    def totals(weights: Floats | None) -> Any:
-        return np.bincount(cells.ravel(), None if weights is None else weights.ravel()).reshape(members, repeats, k)
+    n, k = values.shape[2], sizes.shape[2]
 
-    sizes = totals(None)
+    def totals(by_row: Floats) -> Floats:
+        sums = np.zeros(sizes.shape)
+        group_totals(by_row.reshape(-1, 1, n), folds.reshape(-1, n), sums.reshape(-1, 1, k))
+        return sums
+
     if metric.loss is not None:
-        sums = totals(values)
-        whole = metric.from_mean_loss(sums / sizes)
-        without = metric.from_mean_loss(np.maximum(sums.take(cells) - values, 0) / np.maximum(sizes - 1, 1).take(cells))
+        sums, without = totals(values), values.copy()
+        rescale_by_fold(without, folds, sums, -np.ones(sizes.shape))
+        rescale_by_fold(without, folds, np.zeros(sizes.shape), 1 / np.maximum(sizes - 1, 1))
+        whole, without = metric.from_mean_loss(sums / sizes), metric.from_mean_loss(np.maximum(without, 0, out=without))
     else:
         from calib_kernels.metrics.auc import fold_auc_without_each
         from calib_kernels.metrics.f1 import fold_f1_without_each
@@ -70,4 +73,5 @@ def _pseudo_values(values: Floats, data: Comparison, folds: Rows, metric: Metric
     mean, weight = whole.mean(axis=-1, keepdims=True), n / (k * sizes)
     slope = weight * (sizes - 1)
     offset = mean + weight * (whole - mean) + slope * totals(without) / sizes
-    return offset.take(cells) - slope.take(cells) * without
+    rescale_by_fold(without, folds, offset, -slope)
+    return without

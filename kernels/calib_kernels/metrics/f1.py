@@ -84,10 +84,10 @@ def weighted_tallies(base: Rows, starts: Rows, tallies: Rows, amounts: Rows, wei
 
 
 @inline
-def _count(tallies: Floats, label: float, predicted: float, times: float) -> None:
+def _count(tallies: Floats, label: float, predicted: float) -> None:
     wrong = label != predicted
-    tallies[uint32(label), uint32(wrong)] += times
-    tallies[uint32(predicted), 1] += times * wrong
+    tallies[uint32(label), uint32(wrong)] += 1
+    tallies[uint32(predicted), 1] += wrong
 
 
 @inline
@@ -95,7 +95,7 @@ def _tally(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: ui
     for code in range(len(tallies)):
         tallies[code, 0] = tallies[code, 1] = 0.0
     for i in range(size):
-        _count(tallies, y[uint32(rows[i])], predictions[i], 1.0)
+        _count(tallies, y[uint32(rows[i])], predictions[i])
 
 
 @inline
@@ -132,17 +132,30 @@ def split_f1(
 def fold_f1_without_each(
     predictions: Floats, y: Floats, folds: Rows, n_classes: int, macro: bool, whole: Floats, without: Floats
 ) -> None:
-    """As `fold_auc_without_each`, from class codes."""
+    """As `fold_auc_without_each`, from class codes. A row changes two classes at most, by amounts that are tabled."""
+    k, first = whole.shape[2], 0 if macro else 1
+    # By fold, class and whether the row is wrong: what leaving it out adds to the sum of F1 and to the classes present.
+    changes, totals = np.zeros((k, n_classes, 2, 2)), np.empty((k, 2))
     for member in range(len(predictions)):
         for repeat in range(predictions.shape[1]):
-            tallies = np.zeros((whole.shape[2], n_classes, 2))
+            tallies = np.zeros((k, n_classes, 2))
             labels, predicted, fold_of = y[member], predictions[member, repeat], folds[member, repeat]
-            for row in range(len(labels)):
-                _count(tallies[fold_of[row]], labels[row], predicted[row], 1.0)
-            for fold in range(len(tallies)):
-                whole[member, repeat, fold] = _f1(tallies[fold], macro)[0]
-            for row in range(len(labels)):
-                own = tallies[fold_of[row]]
-                _count(own, labels[row], predicted[row], -1.0)
-                without[member, repeat, row] = _f1(own, macro)[0]
-                _count(own, labels[row], predicted[row], 1.0)
+            for row in range(uint64(len(labels))):
+                _count(tallies[uint32(fold_of[row])], labels[row], predicted[row])
+            for fold in range(k):
+                totals[fold, 0] = totals[fold, 1] = 0.0
+                for code in range(first, n_classes):
+                    right, mistakes = tallies[fold, code, 0], tallies[fold, code, 1]
+                    score = _class_f1(right, mistakes)
+                    totals[fold, 0] += score
+                    totals[fold, 1] += right + mistakes > 0
+                    changes[fold, code, 0, 0] = _class_f1(right - 1, mistakes) - score
+                    changes[fold, code, 1, 0] = _class_f1(right, mistakes - 1) - score
+                    changes[fold, code, 0, 1] = changes[fold, code, 1, 1] = -1.0 * (right + mistakes == 1)
+                whole[member, repeat, fold] = totals[fold, 0] / max(totals[fold, 1], 1.0)
+            for row in range(uint64(len(labels))):
+                fold, label, guess = uint32(fold_of[row]), uint32(labels[row]), uint32(predicted[row])
+                wrong = uint32(label != guess)
+                total = totals[fold, 0] + changes[fold, label, wrong, 0] + wrong * changes[fold, guess, 1, 0]
+                present = totals[fold, 1] + changes[fold, label, wrong, 1] + wrong * changes[fold, guess, 1, 1]
+                without[member, repeat, row] = total / max(present, 1.0)

@@ -49,3 +49,13 @@ def group_totals(values: Floats, groups: Rows, totals: Floats) -> None:
         for repeat in range(values.shape[1]):
             for row in range(uint64(values.shape[2])):
                 totals[member, repeat, uint32(groups[member, row])] += values[member, repeat, row]
+
+
+@kernel
+def rescale_by_fold(values: Floats, folds: Rows, offsets: Floats, slopes: Floats) -> None:
+    """In place, `values` (members, repeats, rows) times their fold's slope, plus its offset."""
+    for member in range(len(values)):
+        for repeat in range(values.shape[1]):
+            for row in range(uint64(values.shape[2])):
+                at = member, repeat, uint32(folds[member, repeat, row])
+                values[member, repeat, row] = offsets[at] + slopes[at] * values[member, repeat, row]
