@@ -10,7 +10,6 @@ from scipy import special
 from calib._base.errors import InputError
 from calib.significance.basis import Basis
 from calib.significance.differences import differences, mean_and_squares, size_ratio
-from calib.significance.inversion import farthest_accepted
 from calib.significance.result import Batch, SpreadResult, choose_tail
 
 DISTINCT = 0.632  # the share of the rows that a bootstrap sample holds
@@ -51,9 +50,23 @@ class CalibratedResult(SpreadResult):
         greater, less = np.where(statistic > 0, far, 1 - far), np.where(statistic > 0, 1 - far, far)
         return choose_tail(greater[()], less[()], self.alternative)
 
+    def _critical(self, tail: float) -> Batch:
+        """Where `_above` falls to `tail`, 0.5 at most. It is convex, so Newton's steps rise to there from below."""
+        ratios = self.error_ratios.reshape(-1, self.error_ratios.shape[-1])
+        is_unbounded = (ratios == 0).mean(axis=1) >= 2 * tail
+        values, rising = np.where(is_unbounded & (tail < 0.5), np.inf, 0.0), np.flatnonzero(~is_unbounded)
+        values[rising] = -special.ndtri(tail) / ratios[rising].mean(axis=1)  # too low, by Jensen's inequality
+        while len(rising):
+            own = ratios[rising]
+            scaled = values[rising, None] * own
+            slopes = (own * np.exp(-0.5 * scaled * scaled)).mean(axis=1) / np.sqrt(2 * np.pi)
+            steps = (special.ndtr(-scaled).mean(axis=1) - tail) / slopes
+            values[rising] += steps
+            rising = rising[steps > 1e-7 * values[rising]]  # the next step would be about this one's square
+        return values.reshape(np.shape(self.estimate))
+
     def _spread_limits(self, tail: float) -> tuple[Batch, Batch]:
-        scale = np.full(np.shape(self.estimate), 2.0)
-        critical = farthest_accepted(lambda value: self._above(value) > min(tail, 1 - tail), scale)
+        critical = self._critical(min(tail, 1 - tail))
         margin = np.copysign(critical * np.where(self.standard_error > 0, self.standard_error, 1.0), 0.5 - tail)
         return self.estimate - margin, self.estimate + margin
 
