@@ -28,7 +28,7 @@ def fitted_scores(problem: Problem, trials: Trials, sample: Sample, splitter: Sp
     data_sets = math.ceil(NEW_ROWS_PER_TESTED_ROW * min(n, splitter.n_splits * n_test) / n)
     values_per_row = task.n_features + splitter.n_splits * (task.n_classes if problem.metric.needs_probabilities else 1)
     per_round = max(1, _VALUES_PER_ROUND // (n * values_per_row))
-    scores = []
+    scores, draw = [], problem.source.draw if sample.data.X.size else problem.source.draw_labels
     sample, splits = for_training(sample, splits, splitter.split_groups)
     for position, trial in enumerate(trials.pieces(1)):
         alone = np.s_[position : position + 1]
@@ -37,7 +37,7 @@ def fitted_scores(problem: Problem, trials: Trials, sample: Sample, splitter: Sp
         total, weight = np.zeros((len(problem.learners), splitter.n_splits)), np.zeros(splitter.n_splits)
         for piece in further.pieces(per_round):
             stop_if_asked()
-            joined, new = _with_new_rows(trained, problem.source.draw(piece, n), own)
+            joined, new = _with_new_rows(trained, draw(piece, n), own)
             predictions = problem.predict(trial, joined, splitter, new)
             total += [_score(problem, joined.data, new, one, n_test) * new.n_test[0] for one in predictions]
             weight += new.n_test[0]
@@ -48,7 +48,7 @@ def fitted_scores(problem: Problem, trials: Trials, sample: Sample, splitter: Sp
 
 def _with_new_rows(sample: Sample, further: Sample, splits: Splits) -> tuple[Sample, Splits]:
     """One trial's data set with the further rows after it, and its splits with those as their test rows."""
-    joined = sample.followed_by(further.map(lambda array: array.reshape(1, -1, *array.shape[2:])))
+    joined = sample.followed_by(further.map(lambda array: array.reshape(1, further.data.y.size, *array.shape[2:])))
     n, n_splits = sample.data.y.shape[1], splits.n_test.shape[1]
     if joined.origins is None:
         test = in_order(n_splits, further.data.y.size)[None] + np.int32(n)

@@ -13,7 +13,7 @@ from calib._base.seeds import Trials
 from calib.engine.fitted_truth import fitted_scores
 from calib.engine.sharing import fit_in_chunks
 from calib.engine.workers import stop_if_asked
-from calib.splitting.sample import Sample
+from calib.splitting.sample import Sample, at_rows
 from calib.splitting.scores import Need, Scores
 from calib.splitting.splitter import Splitter, part_of
 from calib.study.problem import Problem
@@ -112,7 +112,7 @@ def fit_trials(problem: Problem, requests: Iterable[Need], trials: Trials) -> Fi
 
 def _fit_chunk(work: dict[Splitter, list[Need]], problem: Problem, trials: Trials) -> list[Fits]:
     """Of each learner alone."""
-    sample, scores = problem.source.draw(trials, next(iter(work)).n), {}
+    sample, scores = problem.draw(trials, next(iter(work)).n, work), {}
     for splitter, requests in work.items():
         stop_if_asked()
         if splitter.redraws:
@@ -151,7 +151,7 @@ def _score_each(
     problem: Problem, sample: Sample, splits: Splits, predictions: list[Floats], examples: bool
 ) -> list[Scores]:
     def of_test_rows(values: np.ndarray) -> np.ndarray:
-        return np.take_along_axis(values[:, None], splits.test, axis=2)
+        return at_rows(values, splits.test)
 
     metric, sizes, scores = problem.metric, related_sizes(sample, splits), []
     rows: dict[str, Any] = {"rows": splits.test, "n_test": splits.n_test} if examples else {}

@@ -4,7 +4,7 @@ import numpy as np
 
 from calib.learners.learner import Learner
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
-from calib_kernels.learners.constant import count_classes, training_means
+from calib_kernels.learners.constant import class_shares, training_means
 
 
 class Constant(Learner):
@@ -19,11 +19,12 @@ class Constant(Learner):
     """
 
     name = "constant"
+    reads_features = False
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         if data.n_classes:
-            counts = count_classes(data.y, splits, data.n_classes)
-            answers = counts / (splits.pool - splits.n_held[..., None]) if probabilities else 1.0 * counts.argmax(2)
+            answers = class_shares(data.y, splits, data.n_classes, probabilities)
+            answers = answers if probabilities else answers[..., 0]
         else:
             answers = training_means(data.y, splits)
         if self.flip or self.prediction_noise:  # damage is done in place

@@ -42,6 +42,7 @@ class Learner(Settings):
     """
 
     holds_gil: ClassVar[bool] = False
+    reads_features: ClassVar[bool] = True
 
     features: list[NonNegativeInt] | None = Field(None, min_length=1)
     flip: float = Field(0.0, ge=0, le=1)
@@ -100,7 +101,7 @@ class Learner(Settings):
         arbitrary. A model depends only on its training rows, its trial's seed and its split's number: not on the test
         rows, nor on the rest of the batch.
         """
-        if self.features:
+        if self.features and self.reads_features:
             data = data._replace(X=np.take(data.X, self.features, axis=2))
         predictions = self._predict(data, splits, seeds, probabilities)
         if self.flip:

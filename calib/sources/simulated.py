@@ -125,7 +125,12 @@ class Noise(_Formula):
         return Task(self.n_features, 2)
 
     def _fill(self, seeds: Seeds, X: Floats, y: Floats) -> None:
-        sources.noise(seeds, X, y)
+        sources.noise(seeds, X, y, self.n_features)
+
+    def draw_labels(self, trials: Trials, n: int) -> Sample:
+        data = Datasets(np.empty((len(trials), n, 0)), np.empty((len(trials), n)), 2)
+        self._fill(self.seeds(trials, n), data.X, data.y)
+        return Sample(data)
 
     def exact_score(self, learner: Learner, metric: Metric, n_train: int) -> float | None:
         return 0.5 if metric.right_or_wrong or metric.name == "auc" else None

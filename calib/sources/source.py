@@ -21,6 +21,11 @@ class Source(Settings):
     @abstractmethod
     def draw(self, trials: Trials, n: int) -> Sample: ...
 
+    def draw_labels(self, trials: Trials, n: int) -> Sample:
+        """What `draw` gives, but with no feature. It serves learners that read none."""
+        sample = self.draw(trials, n)
+        return sample.map(lambda array: array[..., :0].copy() if array.ndim == 3 else array)
+
     def seeds(self, trials: Trials, n: int) -> Seeds:
         # The keys stay out of the stream's name: a sweep or a tie search then compares like with like.
         return trials.seeds("data", self.name, n)

@@ -124,6 +124,9 @@ class TableRows(Source):
     def draw(self, trials: Trials, n: int) -> Sample:
         return self._population.draws.sample(self.seeds(trials, n), n, self.replace)
 
+    def draw_labels(self, trials: Trials, n: int) -> Sample:
+        return self._population.draws.without_features.sample(self.seeds(trials, n), n, self.replace)
+
     def check(self, n: int) -> None:
         size, groups = len(self.coded.y), self.coded.groups
         if n > size:

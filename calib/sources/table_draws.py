@@ -5,7 +5,7 @@ fresh ones do, but a third of their rows can be copies, from which a learner lea
 tested are drawn with replacement, and for training each copy gives way to a row that was not drawn.
 """
 
-from dataclasses import dataclass
+import dataclasses
 from functools import cached_property
 
 import numpy as np
@@ -19,9 +19,13 @@ from calib_kernels.sources.populations import table_rows
 from calib_kernels.splits.distinct_rows import without_copies
 
 
-@dataclass(frozen=True, eq=False)
+@dataclasses.dataclass(frozen=True, eq=False)
 class TableDraws:
     coded: CodedTable
+
+    @cached_property
+    def without_features(self) -> "TableDraws":
+        return TableDraws(dataclasses.replace(self.coded, X=self.coded.X[:, :0].copy()))
 
     def sample(self, seeds: Seeds, n: int, replace: bool) -> Sample:
         spare_seeds, order_seeds = child_seeds(seeds, 0, 2).T.copy()

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from calib.splitting.sample import Sample
+from calib.splitting.sample import Sample, at_rows
 from calib.splitting.splitter import Size, Splitter, choose, in_order
 from calib.splitting.subsets import RandomSplits
 from calib_kernels.arrays import Flags, Rows, Seeds, Splits
@@ -36,7 +36,8 @@ class Bootstrapped(Splitter):
 
     def redraw(self, sample: Sample, seeds: Seeds) -> tuple[Rows, Splits]:
         from calib_kernels.random.streams import child_seeds
-        from calib_kernels.splits.related_rows import rings, with_relatives
+        from calib_kernels.splits.redrawn_rows import rows_of_units, subset_totals
+        from calib_kernels.splits.related_rows import rings
 
         trials, plain = len(seeds), RandomSplits(n=self.n, n_train=self.n_train, n_test=self.n_test)
         each = np.arange(trials)[:, None]
@@ -58,18 +59,12 @@ class Bootstrapped(Splitter):
             split_seeds, (holds & (weights > 0)[..., None])[:, :pool], self.count, plain.n_test, strata
         )
 
-        copies = weights[each, unit_of]
+        copies = at_rows(weights, unit_of)
         rows = np.repeat(in_order(trials, self.n), copies.ravel()).reshape(trials, -1)
-        first_copy = np.where(copies, np.cumsum(copies, axis=1) - copies, -1).astype(np.int32)
-        roots = first_copy[each, members][each[..., None], tested]
-        roots = np.where(roots < 0, roots.max(axis=2, keepdims=True), roots)  # a root may be listed twice
-        following, ring_sizes = rings(unit_of[each, rows], self.n)
-        width, n_roots = (
-            min(rows.shape[1], plain.n_test * int(ring_sizes.max())),
-            np.full_like(roots[..., 0], plain.n_test),
-        )
-        test, n_test = with_relatives(roots, np.zeros_like(n_roots), roots, n_roots, following, width)
-        test = np.ascontiguousarray(test[..., : n_test.max()])
+        roots = at_rows(np.where(copies, np.cumsum(copies, axis=1) - copies, -1).astype(np.int32), members[:, :pool])
+        following, ring_sizes = rings(at_rows(unit_of, rows), self.n)
+        n_test = subset_totals(at_rows(ring_sizes, np.maximum(roots, 0)) * (roots >= 0), tested)
+        test = rows_of_units(tested, roots, following, int(n_test.max()))
         return rows, Splits(test, n_test, test, n_test, rows.shape[1])
 
 
@@ -91,17 +86,18 @@ def _weights(seeds: Seeds, holds: Flags) -> np.ndarray:
 
 def _test_units(seeds: Seeds, holds: Flags, splits: int, size: int, strata: Rows | None) -> Rows:
     """Each split's test units, drawn or not. `holds` is false for those that were not drawn."""
+    from calib_kernels.splits.redrawn_rows import subset_totals
+
     trials, units = holds.shape[:2]
-    is_drawn, in_all = holds.sum(axis=2) > 0, holds.sum(axis=1)[:, None]
+    is_drawn, in_all = holds.any(axis=2).astype(np.int32), holds.sum(axis=1)[:, None]
 
     def draw(own: Seeds, by_class: bool) -> tuple[np.ndarray, Flags]:
         tested = choose(own, in_order(trials, units), splits, size, strata if by_class else None)
-        places = np.arange(trials)[:, None, None], tested
-        n_drawn = is_drawn[places].sum(axis=2)
+        n_drawn = subset_totals(is_drawn, tested)
         has_rows = (n_drawn > 0) & (n_drawn < is_drawn.sum(axis=1)[:, None])
         if strata is None or not by_class:
             return tested, has_rows
-        in_test = holds[places].sum(axis=2)
+        in_test = at_rows(holds, tested).sum(axis=2)
         return tested, has_rows & (((in_test > 0) & (in_test < in_all)) | (in_all < 2)).all(axis=2)
 
     return _first_usable(draw, seeds)

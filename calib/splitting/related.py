@@ -4,7 +4,7 @@ import numpy as np
 
 from calib._base.errors import InputError
 from calib._base.padding import stack_padded
-from calib.splitting.sample import Sample
+from calib.splitting.sample import Sample, at_rows
 from calib.splitting.splitter import Splitter
 from calib_kernels.arrays import Rows, Seeds, Splits
 from calib_kernels.splits.distinct_rows import held_units
@@ -41,8 +41,7 @@ def for_training(sample: Sample, splits: Splits, whole_groups: bool) -> tuple[Sa
     if sample.places is None:
         training, test = training.followed_by(sample), splits.test + np.int32(tested.shape[1])
     else:
-        starts = np.arange(0, tested.size, tested.shape[1])[:, None, None]
-        test = sample.places.take(splits.test + starts)
+        test = at_rows(sample.places, splits.test)
     return training, Splits(test, splits.n_test, np.ascontiguousarray(held[..., : n_held.max()]), n_held, splits.pool)
 
 

@@ -9,6 +9,13 @@ import numpy as np
 from calib_kernels.arrays import Datasets, Rows
 
 
+def at_rows(values: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Each trial's `values` (trials, rows, ...) at its `rows` (trials, ...). Several times faster than indexing."""
+    trials, n = values.shape[:2]
+    starts = np.arange(0, trials * n, n).reshape(-1, *(1,) * (rows.ndim - 1))
+    return values.reshape(trials * n, *values.shape[2:]).take(rows + starts, axis=0)
+
+
 @dataclass(frozen=True)
 class Sample:
     """One data set per trial, its rows in random order, and which of them are related. Arrays are (trials, rows)."""
@@ -27,7 +34,7 @@ class Sample:
 
     def at(self, rows: Rows) -> "Sample":
         """Data sets made of these rows (trials, any number) of each. The groups keep their numbers."""
-        return replace(self.map(lambda array: array[np.arange(len(rows))[:, None], rows]), places=None)
+        return replace(self.map(lambda array: at_rows(array, rows)), places=None)
 
     def followed_by(self, other: "Sample") -> "Sample":
         """Each data set with the other's rows after its own, for a learner to predict."""

@@ -1,5 +1,6 @@
 """A problem: a source of data sets of `n` rows, two learners and a metric."""
 
+from collections.abc import Iterable
 from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -137,6 +138,13 @@ class Problem:
         if resampling.digest not in self._tried:
             self._tried[resampling.digest] = OwnSplitter.tried(resampling, self.n, partial(self.source.draw, n=self.n))
         return self._tried[resampling.digest]
+
+    def draw(self, trials: Trials, n: int, splitters: Iterable[Splitter]) -> Sample:
+        """Data sets for these splitters. They have no features if nothing would read them."""
+        is_blind = self.fits_models and not any(learner.reads_features for learner in self.learners.values())
+        if is_blind and not any(isinstance(splitter, OwnSplitter) for splitter in splitters):
+            return self.source.draw_labels(trials, n)
+        return self.source.draw(trials, n)
 
     def splits(self, trials: Trials, sample: Sample, splitter: Splitter) -> Splits:
         seeds = self.seeds(trials, splitter, "splits")

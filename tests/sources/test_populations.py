@@ -62,3 +62,32 @@ def test_copies_of_a_test_row_do_not_train():
     row = only_row(problem, {"name": "corrected_t", "k": 3}, trials=50)
     assert_within_error([row["truth"], row["estimate_mean"]], 0.5, 0.5 / np.sqrt(1000))
     assert row["n_train_effective"] == 1600
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{"source": "noise"}, {"source": "gaussians"}, {"source": "letter"}, {"source": "wine", "replace": False}],
+    ids=lambda keys: keys["source"],
+)
+def test_labels_alone_are_those_of_the_whole_data_sets(keys):
+    source = calib.Study({"n": 300, "a": "constant", **keys}, {"name": "kfold_t"}).problems[0].source
+    whole, labels = source.draw(Trials(0, 3, 6), 300), source.draw_labels(Trials(0, 3, 6), 300)
+    assert labels.data.X.shape == (3, 300, 0)
+    np.testing.assert_array_equal(labels.data.y, whole.data.y)
+    np.testing.assert_array_equal(labels.origins, whole.origins)
+    if whole.training:
+        np.testing.assert_array_equal(labels.training.data.y, whole.training.data.y)
+
+
+def test_a_users_resampling_sees_features_that_no_learner_reads():
+    widths = set()
+
+    class ByFirstFeature:
+        def split(self, X, y=None, groups=None):
+            widths.add(X.shape[1])
+            order = np.argsort(X[:, 0])
+            yield order[10:], order[:10]
+
+    problem = {"source": "gaussians", "n_features": 3, "n": 40, "a": "constant"}
+    next(calib.simulate(problem, ByFirstFeature(), trials=30, workers=1))
+    assert widths == {3}

@@ -37,9 +37,9 @@ def training_means(y: Floats, splits: Splits) -> Floats:
 
 
 @kernel
-def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
-    """The training rows of each class; shape (trials, splits, classes)."""
-    counts = np.empty((len(y), splits.held.shape[1], n_classes))
+def class_shares(y: Floats, splits: Splits, n_classes: int, probabilities: bool) -> Floats:
+    """Each class's share of the training rows, as (trials, splits, classes); or in a width of 1 the commonest."""
+    answers = np.empty((len(y), splits.held.shape[1], n_classes if probabilities else 1))
     codes, totals, left = np.empty(splits.pool, uint32), np.empty(n_classes, np.int32), np.empty(n_classes, np.int32)
     for trial in range(len(y)):
         for code in range(n_classes):
@@ -48,7 +48,7 @@ def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
             codes[row] = np.int32(y[trial, row])
         for row in range(splits.pool):
             totals[codes[row]] += 1
-        for split in range(counts.shape[1]):
+        for split in range(answers.shape[1]):
             for code in range(n_classes):
                 left[code] = totals[code]
             count = uint64(splits.n_held[trial, split])
@@ -60,6 +60,12 @@ def count_classes(y: Floats, splits: Splits, n_classes: int) -> Floats:
             else:
                 for position in range(count):
                     left[codes[uint32(splits.held[trial, split, position])]] -= 1
-            for code in range(n_classes):
-                counts[trial, split, code] = left[code]
-    return counts
+            n_train, best = float(splits.pool - np.int64(count)), np.int64(0)
+            if probabilities:
+                for code in range(n_classes):
+                    answers[trial, split, code] = left[code] / n_train
+            else:
+                for code in range(n_classes):  # the count above and the class below, so that one maximum finds both
+                    best = max(best, (np.int64(left[code]) << 32) - code)
+                answers[trial, split, 0] = -best & 0xFFFFFFFF
+    return answers

@@ -7,7 +7,7 @@ import numpy as np
 from calib_kernels.arrays import Floats, Rows, Seeds
 from calib_kernels.jit import inline, kernel
 from calib_kernels.random.normal import normal
-from calib_kernels.random.streams import State, below, start, uniform
+from calib_kernels.random.streams import State, below, next_word, start, uniform
 
 
 @inline
@@ -74,13 +74,18 @@ def gaussians(seeds: Seeds, X: Floats, y: Floats, mean: float, sd: float, prior:
 
 
 @kernel
-def noise(seeds: Seeds, X: Floats, y: Floats) -> None:
+def noise(seeds: Seeds, X: Floats, y: Floats, n_features: int) -> None:
+    """Each value is the top bit of a word. The features that `X` has no room for are skipped."""
     for trial in range(len(seeds)):
         state = start(seeds[trial])
         for row in range(X.shape[1]):
-            state, y[trial, row] = below(state, 2)
+            state, word = next_word(state)
+            y[trial, row] = np.int64(word) < 0
             for column in range(X.shape[2]):
-                state, X[trial, row, column] = below(state, 2)
+                state, word = next_word(state)
+                X[trial, row, column] = np.int64(word) < 0
+            for _ in range(X.shape[2], n_features):
+                state = next_word(state)[0]
 
 
 @kernel

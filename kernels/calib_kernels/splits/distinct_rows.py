@@ -3,10 +3,11 @@
 import numpy as np
 from numpy import uint32
 
-from calib_kernels.arrays import Flags, Rows, Splits
+from calib_kernels.arrays import Rows, Splits
 from calib_kernels.jit import inline, kernel
 
 _END = -1
+_HELD, _TESTED, _STARTS = 1, 2, 4  # the marks of a row
 
 
 @kernel
@@ -35,11 +36,18 @@ def without_copies(drawn: Rows, spare: Rows, table_size: int) -> tuple[Rows, Row
 
 
 @inline
-def _hold(row: int, following: Rows, is_held: Flags, held: Rows, count: int, most: int) -> int:
-    """Hold the unit that starts at `row`, as far as there is room."""
-    while row != _END and count < most and not is_held[uint32(row)]:
-        is_held[uint32(row)], held[uint32(count)] = True, row
-        row, count = following[uint32(row)], count + 1
+def _hold(row: uint32, is_wanted: bool, following: Rows, marks: Rows, held: Rows, count: int, most: int) -> int:
+    """Hold the unit that starts at `row` if it is wanted and free, as far as there is room.
+
+    Whether it is, is a coin toss, so its first row is held without a branch. Most units have no other.
+    """
+    is_taken = is_wanted & (marks[row] & _HELD == 0)
+    held[uint32(count)] = row
+    marks[row] |= _HELD * is_taken
+    count, more = count + is_taken, following[row]
+    while (more != _END) & is_taken & (count < most):
+        marks[uint32(more)] |= _HELD
+        held[uint32(count)], count, more = more, count + 1, following[uint32(more)]
     return count
 
 
@@ -52,33 +60,41 @@ def held_units(splits: Splits, tested: Rows, trained: Rows, n_units: int, width:
     """
     trials, n_splits, pool = *splits.n_held.shape, splits.pool
     held, n_held = np.zeros((trials, n_splits, width), np.int32), np.empty_like(splits.n_held)
-    first, following = np.full(n_units, _END, np.int32), np.empty(pool, np.int32)
-    is_held, starts = np.zeros(pool, np.bool_), np.zeros(tested.shape[1], np.bool_)
-    is_tested = np.zeros(tested.shape[1], np.bool_)
+    absent = tested.shape[1]  # where a unit starts that is not in the pool; it counts as held
+    first, following = np.full(n_units, absent, np.int32), np.full(absent + 1, _END, np.int32)
+    marks, blank = np.zeros(absent + 1, np.int32), np.zeros(absent + 1, np.int32)
+    own, start_of = np.empty(pool + 1, np.int32), np.empty(absent, np.int32)
     for trial in range(trials):
         for row in range(pool - 1, -1, -1):
-            following[row], first[trained[trial, row]] = first[trained[trial, row]], row
-        for row in range(pool):
-            starts[row] = first[trained[trial, row]] == row
+            unit = uint32(trained[trial, row])
+            following[row], first[unit] = _END if first[unit] == absent else first[unit], row
+        for row in range(absent):
+            start_of[row] = first[uint32(tested[trial, row])]
+            blank[row] = _STARTS * (row < pool and first[uint32(trained[trial, row])] == row)
+        blank[absent] = _HELD
+        for row in range(absent + 1):
+            marks[row] = blank[row]
         for split in range(n_splits):
-            test, wanted = splits.test[trial, split, : splits.n_test[trial, split]], splits.n_held[trial, split]
-            own, count = held[trial, split], 0
-            for row in test:
-                is_tested[uint32(row)] = True
-                count = _hold(first[uint32(tested[trial, uint32(row)])], following, is_held, own, count, width)
-            for tests in (False, True):
-                for row in splits.held[trial, split, : wanted if count < wanted else 0]:
-                    if starts[uint32(row)] and is_tested[uint32(row)] == tests:
-                        count = _hold(row, following, is_held, own, count, wanted)
-            for step in range(pool if count < wanted else 0):
-                row = (test[0] + step) % pool
-                if starts[row]:
-                    count = _hold(row, following, is_held, own, count, wanted)
-            for row in test:
-                is_tested[uint32(row)] = False
-            for row in own[:count]:
-                is_held[uint32(row)] = False
+            n_test, wanted, count = splits.n_test[trial, split], np.int64(splits.n_held[trial, split]), np.int64(0)
+            for position in range(n_test):
+                row = uint32(splits.test[trial, split, position])
+                marks[row] |= _TESTED
+                count = _hold(uint32(start_of[row]), np.True_, following, marks, own, count, width)
+            for turn in range(3):
+                for step in range(wanted if turn < 2 else pool):
+                    if count >= wanted:
+                        break
+                    row = uint32(
+                        splits.held[trial, split, step] if turn < 2 else (splits.test[trial, split, 0] + step) % pool
+                    )
+                    suits = marks[row] & (_STARTS | _TESTED * (turn < 2)) == _STARTS | _TESTED * (turn == 1)
+                    count = _hold(row, suits, following, marks, own, count, wanted)
+            for position in range(n_test):
+                row = uint32(splits.test[trial, split, position])
+                marks[row] = blank[row]
+            for place in range(count):
+                held[trial, split, place], marks[uint32(own[place])] = own[place], blank[uint32(own[place])]
             n_held[trial, split] = count
         for row in range(pool):
-            first[trained[trial, row]] = _END
+            first[uint32(trained[trial, row])] = absent
     return held, n_held
