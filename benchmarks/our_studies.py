@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from populations import Population, population
-from timing import CALIB, command_seconds, long_enough, seconds
+from timing import CALIB, Run, command_seconds, long_enough, seconds
 from workloads import LEAVE_ONE_OUT, SIMULATED_PAIR, Case
 
 import calib
@@ -78,6 +78,12 @@ def _any_run() -> float:
     return min(seconds(lambda trials: calib.run(study, trials=trials, workers=1), TRIALS) for _ in range(2))
 
 
+def _warm(run: Run, enough: float, most: float) -> tuple[float, int]:
+    """`long_enough`, after a call that imports and fills caches. One that takes over `most` seconds counts."""
+    first = seconds(run, 1)
+    return (first, 1) if first > most else long_enough(run, enough)
+
+
 def our_seconds(case: Case, source: Population, seed: int, budget: float, folder: Path) -> Timed:
     keys, start = study_of(case, source), time.process_time()
     study = calib.Study.read(keys, trials=TRIALS, seed=seed)
@@ -98,7 +104,7 @@ def our_seconds(case: Case, source: Population, seed: int, budget: float, folder
     def run(trials: int) -> None:
         calib.run(keys, trials=trials, seed=seed, workers=1)
 
-    each, timed = long_enough(block, budget / 8)
+    each, timed = _warm(block, budget / 8, budget)
     if case.command_line:
         path, trials = folder / "study.toml", max(FEWEST_TRIALS, int(COMMAND_BUDGETS * budget / each / 2))
         path.write_text("".join(f"{key} = {_as_toml(part)}\n" for key, part in keys.items()))
@@ -113,6 +119,6 @@ def our_seconds(case: Case, source: Population, seed: int, budget: float, folder
         each, timed = long_enough(block, budget / 2, int(0.6 * budget / each) + 1)
     once, how = opening + _any_run(), f"composed, scaled from {timed:,} trials"
     if not is_fitted and any(exact_truth(problem, cell.target, role) is None for role in problem.roles):
-        needed, (a_draw, timed) = truth_draws(_small_copy(case, seed, folder), seed), long_enough(draws, budget / 6)
+        needed, (a_draw, timed) = truth_draws(_small_copy(case, seed, folder), seed), _warm(draws, budget / 6, budget)
         once, how = once + needed * a_draw, f"{how} and {timed:,} of the truth's {needed:,} draws"
     return Timed(each + once / TRIALS, TRIALS, how)

@@ -44,7 +44,7 @@ def flip_classes(predictions: Floats, n_test: Rows, seeds: Seeds, share: float, 
                 positions[count] = position
                 count += uint64(draw < share)
             for listed in range(count):
-                row, chosen = positions[listed], np.int64(0)
+                row, chosen = positions[listed], 0
                 top = predictions[trial, split, row, 0]
                 for code in range(1, predictions.shape[3]):
                     value = predictions[trial, split, row, uint64(code)]

@@ -154,8 +154,8 @@ def fold_f1_without_each(
                     changes[fold, code, 0, 1] = changes[fold, code, 1, 1] = -1.0 * (right + mistakes == 1)
                 whole[member, repeat, fold] = totals[fold, 0] / max(totals[fold, 1], 1.0)
             for row in range(uint64(len(labels))):
-                fold, label, guess = uint32(fold_of[row]), uint32(labels[row]), uint32(predicted[row])
+                own, label, guess = uint32(fold_of[row]), uint32(labels[row]), uint32(predicted[row])
                 wrong = uint32(label != guess)
-                total = totals[fold, 0] + changes[fold, label, wrong, 0] + wrong * changes[fold, guess, 1, 0]
-                present = totals[fold, 1] + changes[fold, label, wrong, 1] + wrong * changes[fold, guess, 1, 1]
+                total = totals[own, 0] + changes[own, label, wrong, 0] + wrong * changes[own, guess, 1, 0]
+                present = totals[own, 1] + changes[own, label, wrong, 1] + wrong * changes[own, guess, 1, 1]
                 without[member, repeat, row] = total / max(present, 1.0)

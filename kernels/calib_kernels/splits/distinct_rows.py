@@ -77,21 +77,21 @@ def held_units(splits: Splits, tested: Rows, trained: Rows, n_units: int, width:
         for split in range(n_splits):
             n_test, wanted, count = splits.n_test[trial, split], np.int64(splits.n_held[trial, split]), np.int64(0)
             for position in range(n_test):
-                row = uint32(splits.test[trial, split, position])
-                marks[row] |= _TESTED
-                count = _hold(uint32(start_of[row]), np.True_, following, marks, own, count, width)
+                at = uint32(splits.test[trial, split, position])
+                marks[at] |= _TESTED
+                count = _hold(uint32(start_of[at]), np.True_, following, marks, own, count, width)
             for turn in range(3):
                 for step in range(wanted if turn < 2 else pool):
                     if count >= wanted:
                         break
-                    row = uint32(
+                    at = uint32(
                         splits.held[trial, split, step] if turn < 2 else (splits.test[trial, split, 0] + step) % pool
                     )
-                    suits = marks[row] & (_STARTS | _TESTED * (turn < 2)) == _STARTS | _TESTED * (turn == 1)
-                    count = _hold(row, suits, following, marks, own, count, wanted)
+                    suits = marks[at] & (_STARTS | _TESTED * (turn < 2)) == _STARTS | _TESTED * (turn == 1)
+                    count = _hold(at, suits, following, marks, own, count, wanted)
             for position in range(n_test):
-                row = uint32(splits.test[trial, split, position])
-                marks[row] = blank[row]
+                at = uint32(splits.test[trial, split, position])
+                marks[at] = blank[at]
             for place in range(count):
                 held[trial, split, place], marks[uint32(own[place])] = own[place], blank[uint32(own[place])]
             n_held[trial, split] = count

@@ -35,12 +35,12 @@ def rows_of_units(chosen: Rows, roots: Rows, following: Rows, width: int) -> Row
     sizes, line = np.empty(units, uint32), np.empty(width + _AHEAD, np.int32)
     for trial in range(len(chosen)):
         filled = 0
-        for unit in range(units):
-            starts[unit], row = filled, roots[trial, unit]
+        for each in range(units):
+            starts[each], row = filled, roots[trial, each]
             while row >= 0:
                 listed[filled], filled, row = row, filled + 1, following[trial, uint32(row)]
-                row = -1 if row == roots[trial, unit] else row
-            sizes[unit] = filled - starts[unit]
+                row = -1 if row == roots[trial, each] else row
+            sizes[each] = filled - starts[each]
         for subset in range(chosen.shape[1]):
             highest, early = np.int64(-1), chosen.shape[2]
             for place in range(chosen.shape[2]):
