@@ -26,7 +26,7 @@ def export(
     ] = None,
     methods: Annotated[bool, typer.Option("--methods", help="Print a paragraph on how the study ran.")] = False,
 ) -> None:
-    """Print a result's table, methods paragraph or BibTeX, for a paper."""
+    """Print a result's table, methods paragraph or BibTeX."""
     import pyarrow as pa
 
     from calib.reporting.table import USUAL_COLUMNS

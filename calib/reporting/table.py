@@ -22,7 +22,7 @@ _MEANINGS = {
     "n_train": "n_train: the training rows of one split.",
     "fits": "Fits: how often one test trains each learner.",
     "truth": "Truth: the true advantage of learner a over learner b, positive if a is better.",
-    "type1": "Type I error: how often the test wrongly rejects the truth; it should be at most alpha.",
+    "type1": "Type I error: how often the test wrongly rejects the truth; it should be at most the level alpha.",
     "power": "Power: how often it finds that the learners differ.",
     "adjusted_power": "Adjusted power: the power at the threshold for p that brings the Type I error to alpha.",
     "width": "Width: the mean width of its confidence interval.",
@@ -138,7 +138,7 @@ def _cautions(rows: list[Row], columns: Sequence[str]) -> list[str]:
     rates = [column for column in ("type1", "power") if column in columns]
     if counts := [row["trials"] for row in rows for column in rates if row[column] in (0, 1)]:
         limit = rate(0, min(counts)).high
-        cautions.append(f"A rate of exactly 0 or 1 shows no error, but could be off by {limit:.2g} (95% interval).")
+        cautions.append(f"A rate of exactly 0 or 1 shows no error, but may be off by up to {limit:.2g} (95% interval).")
     for column, what in ("degenerate", "trials had scores that did not vary"), ("undefined", "splits had no score"):
         if largest := max(row[column] or 0 for row in rows):
             cautions.append(

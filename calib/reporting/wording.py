@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from calib._base.spelling import listed
+from calib._base.spelling import folds_in_words, listed
 from calib.procedures.builtin import display_name
 from calib.reporting.numbers import format_value
+from calib.splitting.resamplings import PLAIN_FOLDS
 from calib.storage.summary_view import (
     SEARCHED,
     TEST_KEYS,
@@ -61,16 +62,24 @@ def trial_counts(rows: Sequence[Row]) -> str:
     return listed((f"{count:,}" for count in values_of(rows, "trials")), "or") + " trials"
 
 
+def _in_words(rows: Sequence[Row], keys: Sequence[str]) -> str:
+    """The values that the rows share for these keys, unless they go without saying."""
+    setting, folds = unusual(pick(rows[0], keys)), ""
+    if {"k", "repeats"} <= setting.keys() and all(row["resampling"] in PLAIN_FOLDS for row in rows):
+        folds = folds_in_words(setting.pop("k"), setting.pop("repeats"))
+    return ", ".join(filter(None, [describe(setting), folds]))
+
+
 def constants(grid: SummaryView, shown: Sequence[str] = ()) -> list[str]:
     """Sentences with what all rows share, and what all rows of a test share, apart from the keys `shown`."""
     rows = grid.rows
     keys = [key for key in grid.keys if key not in (*shown, "resampling")]
     differing, swept = varying(rows, keys), varying(rows, keys, within="test")
-    shared = describe(unusual(pick(rows[0], [key for key in keys if key not in differing])))
+    shared = _in_words(rows, [key for key in keys if key not in differing])
     own_keys = [key for key in differing if key in TEST_KEYS and key not in swept]
     shared = "problem = " * ("problem" in keys and "problem" not in differing) + shared
     tests: dict[str, list[str]] = {}
-    for (test,), (row, *_) in group_by(rows, ["test"]).items():
-        tests.setdefault(describe(unusual(pick(row, own_keys))), []).append(display_name(test))
+    for (test,), of_test in group_by(rows, ["test"]).items():
+        tests.setdefault(_in_words(of_test, own_keys), []).append(display_name(test))
     own = [f"For {listed(names)}: {setting}." for setting, names in tests.items() if setting]
     return [f"Throughout: {shared + '; ' if shared else ''}{trial_counts(rows)}.", *own]

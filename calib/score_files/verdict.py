@@ -98,7 +98,7 @@ def as_text(outcome: Outcome) -> str:
     scores = f"{outcome.metric!r}" if outcome.metric else "the scores"
     direction = {True: "lower is better", False: "higher is better", None: _NO_DIRECTION}[outcome.lower_is_better]
     lines.append(f"Test: {name} on {outcome.design.basis}; for {scores}, {direction}.")
-    lines.append(f"{flags.test} is {DECLARED[flags.test].in_the_papers()}.")
+    lines.append(f"This is {DECLARED[flags.test].in_the_papers()}.")
     lines.append(f"The result applies to {outcome.design.scope}.")
     if several:
         lines.append(f"{_adjusted(flags.correction)} The intervals are not adjusted.")

@@ -125,6 +125,13 @@ def test_power_is_never_a_copy_of_the_type_i_error(swept):
     assert all(row["power"] == row["type1"] for row in swept.rows(advantage=0.0))
 
 
+def test_repeated_folds_are_said_one_way():
+    folds = {"name": "corrected_kfold_t", "k": 5, "repeats": 10}
+    for tests in folds, [folds, {"name": "corrected_t"}]:
+        result = run(DIETTERICH, tests, trials=2)
+        assert all("10 repeats of 5 folds" in text for text in (result.table(width=500), result.methods()))
+
+
 def test_methods_give_the_arguments_of_an_own_source():
     def shifted(rng, n, shift, scale):
         return rng.normal(size=(n, 1)), shift + scale * rng.normal(size=n)
