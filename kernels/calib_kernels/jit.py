@@ -9,6 +9,7 @@ import numpy as np
 from numba.extending import typeof_impl
 
 from calib_kernels.cache import cached_on_disk
+from calib_kernels.pipeline import CalleeCompiler
 
 
 class Kernel:
@@ -17,7 +18,7 @@ class Kernel:
     def __init__(self, function: Callable[..., Any], **options: Any) -> None:
         update_wrapper(self, function)
         njit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
-        self.for_kernels = njit(function, no_cpython_wrapper=True)
+        self.for_kernels = njit(function, no_cpython_wrapper=True, pipeline_class=CalleeCompiler)
         if numba.config.DISABLE_JIT:
             self.for_python = np.errstate(all="ignore")(function)  # as in machine code, integers wrap without a word
         else:

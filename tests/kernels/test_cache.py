@@ -31,7 +31,7 @@ scaled({value})
 def package(tmp_path):
     folder = tmp_path / "calib_kernels"
     (folder / "deep").mkdir(parents=True)
-    for name in ("__init__.py", "jit.py", "cache.py"):
+    for name in ("__init__.py", "jit.py", "cache.py", "pipeline.py"):
         shutil.copy(Path(calib_kernels.__file__).with_name(name), folder)
     caller = "from calib_kernels.deep.callee import factor\n@kernel\ndef scaled(x):\n    return x * factor()\n"
     (folder / "caller.py").write_text(HEADER + caller)
@@ -63,6 +63,13 @@ def test_an_edit_to_a_callee_misses_the_cache_and_clears_the_old_files(package):
     after = set((package / "__pycache__").iterdir())
     assert len(after) == len(before)
     assert not after & before
+
+
+def test_a_callee_can_print_and_raise_though_it_has_no_machine_code_of_its_own(package):
+    callee = "@kernel\ndef factor(x=7):\n    print('given', x)\n    if x:\n        raise ValueError(x)\n    return 1\n"
+    (package / "deep" / "callee.py").write_text(HEADER + callee)
+    call = "from calib_kernels.caller import scaled\ntry: scaled(2)\nexcept ValueError as error: print(repr(error))"
+    assert output(start(package.parent, "-c", call)) == "given 7\nValueError(7)"
 
 
 def test_the_digest_sees_every_import_among_the_kernels():
