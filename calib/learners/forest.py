@@ -9,7 +9,7 @@ from calib._base.errors import InputError
 from calib._base.settings import Task
 from calib.learners.tree import Tree
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
-from calib_kernels.learners.trees.grow import leaf_sums
+from calib_kernels.learners.trees.fit import leaf_sums
 
 MaxFeatures = PositiveInt | Annotated[float, Field(gt=0, le=1)] | Literal["auto", "sqrt", "log2", "all"] | None
 

@@ -8,7 +8,8 @@ from calib._base.errors import InputError
 from calib._base.settings import Task
 from calib.learners.learner import Learner
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
-from calib_kernels.learners.trees.grow import Rules, leaf_sums
+from calib_kernels.learners.trees.fit import leaf_sums
+from calib_kernels.learners.trees.nodes import Rules
 
 
 class Tree(Learner):

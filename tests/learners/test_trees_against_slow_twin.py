@@ -1,5 +1,7 @@
 """Trees and forests equal a twin that grows every node and scores every cut exactly, ties included."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,9 +13,10 @@ from slow_trees import SlowTree
 from calib.learners.forest import Forest
 from calib.learners.tree import Tree
 from calib_kernels.arrays import Datasets
+from calib_kernels.learners.trees import fit
 from calib_kernels.learners.trees import grow as trees
 from calib_kernels.learners.trees.column_order import column_order
-from calib_kernels.learners.trees.screen import ENTROPY_ERROR, binary_entropy, new_screen
+from calib_kernels.learners.trees.few_values import ENTROPY_ERROR, ENTROPY_OFFSET, entropy_terms, rough_entropy
 
 TASKS = [(0, None), (2, None), (2, "squared_error"), (2, "entropy"), (5, "gini"), (5, "log_loss")]
 SEEDS = st.integers(0, 2**32)
@@ -28,15 +31,30 @@ STOPS = st.fixed_dictionaries(
 )
 
 
+def by_each_grower(learner, case):
+    """Predictions and shares: by counts, then by the scan for two classes, wherever they apply; then by the rest."""
+
+    def answers():
+        predictions = learner.predict(*case)
+        return predictions, learner.predict(*case, probabilities=True) if case.data.n_classes else predictions[
+            ..., None
+        ]
+
+    found = [answers()]
+    with patch.object(fit, "few_thresholds", return_value=None):
+        found.append(answers())
+        with patch.object(fit, "LARGEST_POOL", 0):
+            return [*found, answers()]
+
+
 def assert_equals_twin(learner, case, twin_values):
-    n_classes = case.data.n_classes
-    predictions = learner.predict(*case)
-    shares = learner.predict(*case, probabilities=True) if n_classes else predictions[..., None]
+    answers = by_each_grower(learner, case)
     for where, X, y, new in each_split(case):
         expected = twin_values(where, X, y, new)
-        np.testing.assert_allclose(shares[where], expected, rtol=1e-12, atol=1e-12)
-        if n_classes:
-            np.testing.assert_array_equal(predictions[where], expected.round(9).argmax(1))
+        for predictions, shares in answers:
+            np.testing.assert_allclose(shares[where], expected, rtol=1e-12, atol=1e-12)
+            if case.data.n_classes:
+                np.testing.assert_array_equal(predictions[where], expected.round(9).argmax(1))
 
 
 def assert_tree_equals_twin(case, **keys):
@@ -122,25 +140,40 @@ def test_a_few_trees_on_wide_data_need_no_ranks(monkeypatch, n_classes, criterio
 @pytest.mark.parametrize(("n", "n_classes", "n_values"), [(300, 26, 12), (300, 2, 2), (9000, 7, 16), (9000, 2, 5)])
 @pytest.mark.parametrize("min_samples_leaf", [1, 5])
 @pytest.mark.parametrize("criterion", ["entropy", "gini"])
-def test_the_screen_changes_no_tree(monkeypatch, n, n_classes, n_values, min_samples_leaf, criterion):
-    case = make_case(n + n_values, n_classes, n=n, n_features=8, trials=3, n_splits=2)
+def test_the_growers_agree_on_large_data(n, n_classes, n_values, min_samples_leaf, criterion):
+    case = make_case(n + n_values, n_classes, n=n, n_features=8, trials=2, n_splits=1)
     np.clip(np.round(case.data.X * n_values / 4), 0, n_values - 1, out=case.data.X)
-    case.data.X[1] += np.random.default_rng(0).random((n, 8))  # too many values, between data sets that have few
-    tree, screen = Tree(criterion=criterion, min_samples_leaf=min_samples_leaf), new_screen(n, 8, n_classes)
-    screen.sums[:] = 0
-
-    def predict(screen):
-        monkeypatch.setattr(trees, "new_screen", lambda *_: screen)
-        return tree.predict(*case, probabilities=True)
-
-    np.testing.assert_array_equal(predict(screen), predict(None))
-    assert screen.sums.any()
+    assert fit.few_thresholds(case.data, n, min_samples_leaf)
+    *quick, plain = by_each_grower(Tree(criterion=criterion, min_samples_leaf=min_samples_leaf), case)
+    np.testing.assert_equal(quick, [plain, plain])
 
 
-def test_the_screens_entropy_is_within_its_stated_error():
-    p = np.r_[0, np.geomspace(2**-16, 0.5, 5000)]
-    approximate = [binary_entropy(variance) for variance in np.float32(p * (1 - p))]
-    assert np.abs(approximate - entr(p) - entr(1 - p)).max() < ENTROPY_ERROR - 256 * 2**-22
+@pytest.mark.parametrize("share_of_ones", [0.002, 0.5, 0.998])
+def test_the_growers_agree_where_the_labels_are_noise(share_of_ones):
+    case = make_case(1, 2, n=20_000, n_features=2, trials=1, n_splits=1)
+    case.data.y[:] = np.random.default_rng(1).random(20_000) < share_of_ones
+    _, quick, plain = by_each_grower(Tree(max_depth=12), case)
+    np.testing.assert_equal(quick, plain)
+
+
+@pytest.mark.parametrize("crowded", [np.s_[1, :, 0], np.s_[1, :60]])
+def test_a_later_data_set_may_have_too_many_values_for_counts(crowded):
+    case = make_case(2, 3, "few_values", n=120, n_features=3, trials=2, n_splits=1)
+    case.data.X[crowded] += np.random.default_rng(2).random(case.data.X[crowded].shape)
+    assert fit.few_thresholds(case.data, 120, 1) is None
+    assert_tree_equals_twin(case, max_depth=3)
+
+
+def test_zeros_of_both_signs_are_one_value():
+    X = np.array([[-0.0], [0.0], [-0.0], [0.0], [1.0]])
+    assert_tree_equals_twin(fitted_once(X, [0, 1, 0, 1, 1], X, 2))
+
+
+@pytest.mark.parametrize("n", [2, 7, 255, 2**16 - 1])
+def test_the_rough_entropy_is_within_its_stated_error(n):
+    right = np.arange(n + 1)
+    per_row = rough_entropy.__wrapped__(np.float32(right), n, entropy_terms(n)) / n + ENTROPY_OFFSET
+    assert np.abs(per_row - entr(right / n) - entr(1 - right / n)).max() < ENTROPY_ERROR - 256 * 2**-22
 
 
 @pytest.mark.parametrize("pool", [1, 2, 25, 3000])

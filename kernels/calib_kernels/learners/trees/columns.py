@@ -1,34 +1,22 @@
 """The rows of a tree's node, in order of each feature.
 
-`columns` has the shape (2, features, pool + 1), and a node owns the same stretch of every column on one of the
-two sides. A row stands once, however often it was drawn. Column 0 is always up to date, and serves
-as the list of the node's rows. Positions are unsigned, so that indexing skips the check for negative indices.
+There is a column for each feature. A row stands once, however often it was drawn. Column 0 is always up to date, and
+serves as the list of the node's rows.
 """
 
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
-from numpy.typing import NDArray
+from numpy import uint64
 
 from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline
-from calib_kernels.learners.trees.bits import trailing_zeros
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices, Sorter, sort_rows
-
-Words = NDArray[uint64]
+from calib_kernels.learners.trees.nodes import Stretch, Words, midway, row_at
+from calib_kernels.learners.trees.vectors import trailing_zeros
 
 FORWARDS, BACKWARDS = np.False_, np.True_  # a literal would compile its callee once for each value
 _SHIFT, _BIT = uint64(6), uint64(63)
-_FARTHEST = uint32(2**32 - 1)
-
-
-class Stretch(NamedTuple):
-    """Where in `columns` a node's rows are."""
-
-    side: uint64
-    start: uint64
-    size: uint64
 
 
 class Ranking(NamedTuple):
@@ -42,11 +30,6 @@ class Ranking(NamedTuple):
 
 
 @inline
-def row_at(columns: Indices, at: Stretch, feature: uint64, place: uint64) -> int:
-    return columns[at.side, feature, at.start + place]
-
-
-@inline
 def fill_root(columns: Indices, feature: uint64, ranking: Ranking) -> uint64:
     """List the rows that were drawn, and return their number."""
     end = ZERO
@@ -57,55 +40,11 @@ def fill_root(columns: Indices, feature: uint64, ranking: Ranking) -> uint64:
 
 
 @inline
-def children(at: Stretch, cut: uint64) -> tuple[Stretch, Stretch]:
-    return Stretch(at.side, at.start, cut), Stretch(ONE - at.side, at.start + cut, at.size - cut)
-
-
-@inline
-def _midway(X: Floats, feature: uint64, last_left: int, first_right: int) -> float:
-    low, high = X[last_left, feature], X[first_right, feature]
-    middle = low / 2 + high / 2
-    return middle if low <= middle < high else low
-
-
-@inline
-def mark_sides(X: Floats, columns: Indices, at: Stretch, feature: uint64, cut: uint64, goes_left: Indices) -> float:
-    """Flag the rows before a cut in `goes_left`, and return the cut's threshold."""
-    for place in range(cut):
-        goes_left[row_at(columns, at, feature, place)] = 1
-    for place in range(cut, at.size):
-        goes_left[row_at(columns, at, feature, place)] = 0
-    return _midway(X, feature, row_at(columns, at, feature, cut - ONE), row_at(columns, at, feature, cut))
-
-
-@inline
-def mark_ranks(
-    X: Floats, columns: Indices, at: Stretch, feature: uint64, limit: uint32, ranking: Ranking, goes_left: Indices
-) -> tuple[uint64, float]:
-    """Flag the rows up to the rank `limit` in `goes_left`, with no sorting. Returns their number and the threshold."""
-    cut, below, above = ZERO, _FARTHEST, _FARTHEST
+def mark_sides(X: Floats, columns: Indices, at: Stretch, feature: uint64, cut: uint64, goes_right: Indices) -> float:
+    """Flag the rows from a cut on in `goes_right`, and return the cut's threshold."""
     for place in range(at.size):
-        row = row_at(columns, at, ZERO, place)
-        rank = ranking.ranks[feature, row]
-        goes_left[row], cut = rank <= limit, cut + uint64(rank <= limit)
-        below, above = min(below, uint32(limit - rank)), min(above, uint32(rank - limit - ONE))  # the other side wraps
-    return cut, _midway(X, feature, ranking.order[feature, limit - below], ranking.order[feature, limit + above + ONE])
-
-
-@inline
-def partition(columns: Indices, feature: uint64, at: Stretch, cut: uint64, goes_left: Indices) -> None:
-    """Share one column out between the node's `children`, keeping its order.
-
-    Every row is written to both and one of the two ends advances, so nothing branches. This spoils the entry just
-    past the right child: nodes further right must be finished first.
-    """
-    left, right = children(at, cut)
-    left_end, right_end = left.start, right.start
-    for place in range(at.size):
-        row = row_at(columns, at, feature, place)
-        columns[left.side, feature, left_end] = columns[right.side, feature, right_end] = row
-        step = uint64(goes_left[row])
-        left_end, right_end = left_end + step, right_end + ONE - step
+        goes_right[row_at(columns, at, feature, place)] = place >= cut
+    return midway(X[row_at(columns, at, feature, cut - ONE), feature], X[row_at(columns, at, feature, cut), feature])
 
 
 @inline

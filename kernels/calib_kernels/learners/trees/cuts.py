@@ -10,24 +10,26 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy import int64, uint32, uint64
-from numpy.typing import NDArray
 
 from calib_kernels.arrays import Flags, Floats
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.columns import Stretch, row_at
-from calib_kernels.learners.trees.labels import Labels, Summary, copies_of
-
-Integers = NDArray[int64]
-
-ROUNDING = 2.0**-49  # a few units in the last place
-_LARGEST_XLOGX = 2**48  # so that entropy's scores are exact as floats too
+from calib_kernels.learners.trees.labels import (
+    ROUNDING,
+    Integers,
+    Labels,
+    Summary,
+    copies_of,
+    entropy_slack,
+    xlogx_table,
+)
+from calib_kernels.learners.trees.nodes import Stretch, row_at
 
 
 class Tables(NamedTuple):
     """Look-ups by count, and room for those of the node at hand."""
 
-    xlogx: Integers | None  # for entropy; in fixed point, so that sums of its differences gather no rounding error
+    xlogx: Integers | None  # for entropy
     inverse: Floats
     steps: Integers  # what a row adds to the running total
     costs: Integers  # by rows on the left, with their copies: what entropy takes off that total
@@ -53,11 +55,9 @@ class Scan(NamedTuple):
 
 
 def new_tables(pool: int, n_features: int, n_classes: int, entropy: bool) -> Tables:
-    counts = np.maximum(np.arange(pool + 1.0), 1)
-    xlogx = np.rint(counts * np.log(counts) * (_LARGEST_XLOGX / (pool * np.log(pool + 1)))).astype(int64)
     return Tables(
-        xlogx=xlogx if entropy else None,
-        inverse=1 / counts,
+        xlogx=xlogx_table(pool) if entropy else None,
+        inverse=1 / np.maximum(np.arange(pool + 1.0), 1),
         steps=np.empty(pool + 1, int64),
         costs=np.empty(pool + 1, int64),
         weights=np.empty(pool),
@@ -131,7 +131,7 @@ def _scan_squares(X: Floats, columns: Indices, scan: Scan, labels: Labels, table
 def _prepare_gini(labels: Labels, summary: Summary, tables: Tables) -> tuple[float, float]:
     """Leaves the sum of the squared class counts in `costs[0]`."""
     squares = int64(0)
-    for label in range(len(labels.counts)):
+    for label in range(labels.n_classes):
         squares += int64(labels.counts[label]) * labels.counts[label]
     tables.costs[0] = squares
     return float(summary.total), ROUNDING * summary.total
@@ -172,7 +172,7 @@ def _prepare_entropy(
         position, deviance = position + count, deviance - xlogx[count]
     for cut in range(size):
         tables.costs[cut] = xlogx[cut] + xlogx[size - cut] - xlogx[size]
-    return float(deviance), 4.0 * n_present + 4
+    return float(deviance), entropy_slack(n_present)
 
 
 @inline
@@ -210,14 +210,14 @@ def prepare_scans(
     if xlogx is not None:
         ceiling, slack = _prepare_entropy(total, labels, summary.n_present, xlogx, tables)
         return ceiling, slack, False
-    if len(labels.counts) > 2:
+    if labels.n_classes > 2:
         ceiling, slack = _prepare_gini(labels, summary, tables)
         return ceiling, slack, False
     for n_left in range(ONE, total):
         tables.weights[n_left] = tables.inverse[n_left] * tables.inverse[total - n_left]
     for n_left in range(ONE, min_leaf):
         tables.weights[n_left] = tables.weights[total - n_left] = 0.0
-    if len(labels.counts):
+    if labels.n_classes:
         ceiling, slack = _prepare_two_classes(columns, at, labels, summary, tables)
     else:
         ceiling, slack = _prepare_response(columns, at, labels, summary, tables)
@@ -230,6 +230,6 @@ def scan_column(
 ) -> tuple[float, uint64]:
     if xlogx is not None:
         return _scan_entropy(X, columns, scan, labels, tables)
-    if len(labels.counts) > 2:
+    if labels.n_classes > 2:
         return _scan_gini(X, columns, scan, labels, tables)
     return _scan_squares(X, columns, scan, labels, tables)

@@ -5,7 +5,7 @@ from numpy import uint32, uint64
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.columns import Stretch, row_at
+from calib_kernels.learners.trees.nodes import Stretch, row_at
 from calib_kernels.random.streams import below, start
 
 

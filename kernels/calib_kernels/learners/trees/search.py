@@ -6,17 +6,10 @@ from numpy import uint64
 from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.columns import (
-    BACKWARDS,
-    FORWARDS,
-    Ranking,
-    Stretch,
-    row_at,
-    sort_column,
-    span_of_equals,
-)
-from calib_kernels.learners.trees.cuts import ROUNDING, Scan, Tables, prepare_scans, scan_column
-from calib_kernels.learners.trees.labels import Labels, Summary, copies_of
+from calib_kernels.learners.trees.columns import BACKWARDS, FORWARDS, Ranking, sort_column, span_of_equals
+from calib_kernels.learners.trees.cuts import Scan, Tables, prepare_scans, scan_column
+from calib_kernels.learners.trees.labels import ROUNDING, Labels, Summary, copies_of
+from calib_kernels.learners.trees.nodes import Stretch, row_at
 from calib_kernels.learners.trees.sampling import varies
 
 Running = tuple[float, uint64, float]  # the sum of the steps, the rows on the left, and the best score
