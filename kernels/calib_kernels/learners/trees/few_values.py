@@ -244,7 +244,7 @@ def _best_threshold(
             t, passed = first + trailing_zeros(passed), passed & (passed - ONE)
             score = _exact_score(tally, n_lines, t, summary.total, xlogx)
             if score > floor:
-                best, floor = int64(t), score + slack
+                best, floor = int(int64(t)), score + slack
     return best
 
 

@@ -165,8 +165,8 @@ def _best_cut(
 ) -> tuple[uint64, uint64, uint64]:
     """The feature, the rows on the left and the ones among them. There are no rows if no cut is allowed."""
     (side, start, size), levels, highest = node.at, order.levels, float32(0)
-    for feature in range(uint64(len(levels))):
-        peak = scans.peaks[feature] = _scan(columns, node, feature, order, scans)
+    for column in range(uint64(len(levels))):
+        peak = scans.peaks[column] = _scan(columns, node, uint64(column), order, scans)
         highest = peak if peak > highest else highest
 
     # A rough score's root is off by a share of itself, and by the rounding of the ones that are expected on the left.

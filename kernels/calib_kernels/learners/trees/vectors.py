@@ -7,11 +7,10 @@ Floating-point products and sums may fuse.
 
 import operator
 from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
 from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global
@@ -113,8 +112,8 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiled(lambda array, _, n: _Vector(array.dtype, n.literal_value), _load, types.Array, types.Type, types.Literal)
 def load(array: np.ndarray, index: Any, count: int) -> Vector:
     """A constant `count` of entries from `index` on, along the last axis of a contiguous array."""
-    *line, first = map(int, index if isinstance(index, tuple) else [index])
-    return array[*line, first + np.arange(count)]
+    *line, first = map(int, np.atleast_1d(index))
+    return array[tuple(line)][first + np.arange(count)]
 
 
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -125,8 +124,8 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiled(lambda *_: types.none, _store, types.Array, types.Type, _Vector)
 def store(array: np.ndarray, index: Any, vector: Vector) -> None:
     """The reverse of `load`. The array must have the vector's type."""
-    *line, first = map(int, index if isinstance(index, tuple) else [index])
-    array[*line, first + np.arange(len(vector))] = vector
+    *line, first = map(int, np.atleast_1d(index))
+    array[tuple(line)][first + np.arange(len(vector))] = vector
 
 
 def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -143,7 +142,10 @@ def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiled(lambda _, __, tables: _Vector(tables[-1].dtype, LANES), _gather, types.Array, types.Type, types.BaseTuple)
 def gather(array: np.ndarray, index: Any, tables: tuple[np.ndarray, ...]) -> Vector:
     """`LANES` entries from `index` on, looked up in each of the one-dimensional `tables` in turn."""
-    return reduce(lambda places, table: table[places], tables, load(array, index, LANES))
+    entries: Vector = load(array, index, LANES)
+    for table in tables:
+        entries = table[entries]
+    return entries
 
 
 def _store_flagged(context: Any, builder: Any, signature: Any, values: Any) -> Any:
