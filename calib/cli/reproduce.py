@@ -22,10 +22,9 @@ def reproduce(
 ) -> None:
     """Run a shipped study, such as dietterich or nadeau-bengio.
 
-    It sets the published claims beside what it measures.
+    It prints a few conclusions, and the published claims that do not agree. The tables and figures are in its report.
     """
     from calib._base.assignments import parse_assignments
-    from calib.cli.plot import print_table
     from calib.cli.watching import watching
     from calib_experiments import report, reproduction
 
@@ -33,7 +32,7 @@ def reproduce(
     is_changed = any(key.removeprefix("study.") not in ("trials", "seed") for key in overrides)
     out = out or Path("out", Path(name).resolve().name + "-changed" * is_changed)
     with watching(out) as progress:
-        result, findings = reproduction.reproduce(
+        _, findings = reproduction.reproduce(
             name,
             out,
             trials=trials,
@@ -44,5 +43,4 @@ def reproduce(
             data=data,
             overrides=overrides,
         )
-        print_table(result)
-        print(report.comparison_text(findings), f"\nResults: {out}\nReport:  {out / 'report.md'}", sep="\n")
+    print(report.conclusions_text(findings), f"Report: {out / 'report.md'}", sep="\n")

@@ -10,7 +10,7 @@ from calib._base.errors import unknown
 from calib.cli import main, new_app, options
 from calib.cli.watching import watching
 from calib_experiments.catalogue import shipped
-from calib_experiments.report import comparison_text
+from calib_experiments.report import conclusions_text
 from calib_experiments.reproduction import load_script, reproduce
 
 _KEPT = ("*.parquet", "report.md", "figures/*.png")
@@ -52,7 +52,7 @@ def build(
         for made, place in getattr(script, "INSTALLS", {}).items():  # what the package or the manual takes from it
             if Path(place).parent.is_dir():
                 shutil.copyfile(work / made, place)
-        print(comparison_text(findings), f"Wrote {kept}", sep="\n", flush=True)
+        print(conclusions_text(findings), f"Wrote {kept}", sep="\n", flush=True)
 
 
 if __name__ == "__main__":

@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike
 import calib
 from calib.figures import add_legend, nominal_line, rate_line
 from calib.reporting import format_rate, listed, markdown_table, markdown_text
-from calib_experiments.claims import MARGIN
+from calib_experiments.conclusions import SIDES, TYPE_1
 from calib_experiments.estimates import Estimate
-from calib_experiments.frame import Run
+from calib_experiments.frame import Claim, Run
 
 ALPHA = 0.05
 ADVICE = (
-    "No paper is reproduced here. The column of published values holds the range that the usual advice implies. Tests "
-    f"are two-sided at {ALPHA}; parentheses hold Monte Carlo standard errors, and bands are 95% limits."
+    f"No paper is reproduced here: the claims are those of the usual advice. Tests are two-sided at {ALPHA}. Bands in "
+    "the figures are 95% Monte Carlo limits."
 )
+TERMS = f"{TYPE_1}. It should be at most {ALPHA}."
 Series = Mapping[Any, Estimate]
 """A rate at each value of a setting."""
 
@@ -27,6 +28,13 @@ Series = Mapping[Any, Estimate]
 def costly_trials(run: Run) -> int:
     """For a study's slow parts: every trial up to 2,000, and a fifth of a longer run."""
     return max(min(run.trials, 2000), run.trials // 5)
+
+
+def level_claim(size: Estimate, subject: str, is_valid: bool, topic: str) -> Claim:
+    """That a method's Type I error is at most alpha, or that it is not."""
+    if is_valid:
+        return size.at_most(f"{subject} does not reject too often", ALPHA, topic)
+    return size.at_least(f"{subject} rejects too often", ALPHA, topic)
 
 
 def shown(estimate: Estimate) -> str:
@@ -40,28 +48,23 @@ def limits(rate: Estimate) -> calib.Rate:
 
 
 def finding(subject: str, series: Series, setting: str, level: float = ALPHA) -> str:
-    """A list item that says at which settings a rate lies above `level`, below it, or within error of it.
+    """A list item that says at which settings a rate lies above `level`, below it, or too close to call.
 
     Examples
     --------
-    >>> finding("The size", {3: Estimate.of([0] * 19 + [1]), 10: Estimate.of([0, 1] * 10)}, "{} seeds")
-    '- The size is within error of 0.05 with 3 seeds (0.050), and above 0.05 with 10 seeds (0.500).'
+    >>> finding("The rate", {3: Estimate.of([0] * 19 + [1]), 10: Estimate.of([0, 1] * 10)}, "{} seeds")
+    '- The rate is too close to 0.05 to call with 3 seeds, and above 0.05 with 10 seeds.'
     """
-    sides: dict[str, dict[Any, str]] = {}
+    sides: dict[int, list[str]] = {}
     for at, rate in series.items():
-        _, _, low, high = limits(rate)
-        side = "above" if low > level else "below" if high < level else "within error of"
-        sides.setdefault(side, {})[at] = f"{rate.value:.3f}"
-    clauses = [
-        f"{side} {level} with {setting.format(listed(map(str, rates)))} ({listed(rates.values())})"
-        for side, rates in sides.items()
-    ]
+        sides.setdefault(rate.side(level), []).append(str(at))
+    clauses = [f"{SIDES[side].format(level)} with {setting.format(listed(at))}" for side, at in sides.items()]
     return f"- {markdown_text(subject)} is {', and '.join(clauses)}."
 
 
 def change(subject: str, difference: Estimate, where: str) -> str:
     """A list item on the difference of two rates, judged by its paired error."""
-    if abs(difference.value) <= MARGIN * difference.se:
+    if not difference.side():
         return f"- {markdown_text(subject)} does not clearly change {where}: {shown(difference)}."
     direction = "rises" if difference.value > 0 else "falls"
     return f"- {markdown_text(subject)} {direction} by {format_rate(abs(difference.value), difference.se)} {where}."

@@ -5,7 +5,6 @@ from types import ModuleType
 from typing import Any
 
 import calib
-from calib.reporting import markdown_text
 from calib.results.joined import joining
 from calib.study.overrides import overridden
 from calib_experiments.frame import MAIN, Findings, Run
@@ -22,15 +21,20 @@ def grids_of(script: ModuleType, run: Run) -> Grids:
     return {MAIN: whole[MAIN]} if MAIN in whole else whole
 
 
+def _papers_keys(script: ModuleType) -> dict[str, str]:
+    return getattr(script, "PAPERS_KEYS", {})
+
+
 def changed_grids(script: ModuleType, run: Run, overrides: dict[str, Any]) -> Grids:
     """The grids that the overrides change. The others would only repeat the reproduction."""
     if not (grids := grids_of(script, run)):
         raise calib.InputError(f"--set: {run.folder.name} has no study file to change; edit a copy from `calib new`")
-    changed = zip(grids, overridden(list(grids.values()), overrides, run.folder), strict=True)
+    ours = {_papers_keys(script).get(key, key): value for key, value in overrides.items()}
+    changed = zip(grids, overridden(list(grids.values()), ours, run.folder), strict=True)
     return {name: keys for name, keys in changed if keys != grids[name]}
 
 
-def run_changed(run: Run, grids: Grids, overrides: dict[str, Any]) -> tuple[calib.Result, Findings]:
+def run_changed(script: ModuleType, run: Run, grids: Grids, overrides: dict[str, Any]) -> tuple[calib.Result, Findings]:
     if run.data:
         raise calib.InputError("--data cannot go with --set, since only the script reads it; leave one of them out")
     # All are checked before any runs. The command's trials and seed stand, whatever a file says.
@@ -42,12 +46,10 @@ def run_changed(run: Run, grids: Grids, overrides: dict[str, Any]) -> tuple[cali
             for name, study in studies.items():
                 run.run(study, name)
         result = calib.load(run.out)
-    changes = "; ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in overrides.items())
-    name = run.identity["reproduction"]
+    both = {key: f"{theirs} (our {ours})" for theirs, ours in _papers_keys(script).items() for key in (theirs, ours)}
+    changes = (f"{both.get(key, key)} = {json.dumps(value, ensure_ascii=False)}" for key, value in overrides.items())
     notes = [
-        f"Changed with --set: {changes}.",
-        "These are not the study's own settings, so nothing is compared with published figures, and its script's "
-        f"own tables and figures are left out. The grids that ran: {', '.join(grids)}. To change the script too, edit "
-        "a copy from calib new.",
+        f"Changed with --set: {'; '.join(changes)}. All other settings are the study's own, and only what this changes "
+        f"was run: {', '.join(grids)}. The study's claims and figures are about its own settings, so they are left out."
     ]
-    return result, Findings(f"{markdown_text(name)}, with changed settings", [], [], skipped=notes)
+    return result, Findings(f"{run.identity['reproduction']}, with changed settings", [], [], skipped=notes)

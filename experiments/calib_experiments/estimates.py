@@ -6,57 +6,89 @@ part in its error, and sums are taken trial by trial.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
 import calib
+from calib.reporting import format_rate
 from calib_experiments.claims import Claim
 
 Row = dict[str, Any]
+_ANY, _RATE = (-math.inf, math.inf), (0.0, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
     """A value, each trial's deviation from it, and the variance from other sources, such as a simulated truth.
 
+    `bounds` are the least and the most that it could have been. They tell a claim that can fail from one that cannot.
+
     Examples
     --------
     >>> gap = Estimate.of([1, 1, 0, 1]) - Estimate.of([1, 0, 0, 1])
-    >>> gap.value, round(gap.se, 3)
-    (0.25, 0.217)
+    >>> print(gap)
+    0.250 (0.217)
     """
 
     value: float
     deviations: np.ndarray
     other_variance: float = 0.0
+    bounds: tuple[float, float] = _ANY
 
     @classmethod
     def of(cls, per_trial: ArrayLike, other_variance: float = 0.0) -> "Estimate":
-        """The mean of one number per trial."""
-        values = np.asarray(per_trial, float)
-        return cls(float(values.mean()), values - values.mean(), other_variance)
+        """The mean of one number per trial; of true and false, a rate."""
+        values, is_rate = np.asarray(per_trial, float), np.asarray(per_trial).dtype == bool
+        return cls(float(values.mean()), values - values.mean(), other_variance, _RATE if is_rate else _ANY)
 
     @property
     def se(self) -> float:
         return math.sqrt(np.mean(self.deviations**2) / len(self.deviations) + self.other_variance)
 
+    @property
+    def margin(self) -> float:
+        """The half-width of a 95% interval. For rates it is no less than what so few trials could have missed."""
+        trials = len(self.deviations)
+        by_error = self.se * special.stdtrit(trials - 1, 0.975) * math.sqrt(trials / (trials - 1)) if trials > 1 else 1
+        is_floored = math.isfinite(sum(self.bounds)) or not self.deviations.any()
+        return float(max(calib.rate(0, trials).high * is_floored, by_error))
+
+    def side(self, level: float = 0.0) -> int:
+        """1 if the value lies above `level` with its whole margin, -1 if below it, and else 0."""
+        return int(self.value - self.margin > level) - int(self.value + self.margin < level)
+
+    def __str__(self) -> str:
+        if self.se == 0:
+            return f"{self.value:z.3f} (all {len(self.deviations):,} trials alike)"
+        return format_rate(self.value, self.se)
+
     def __add__(self, other: "Estimate") -> "Estimate":
         variance = self.other_variance + other.other_variance
-        return Estimate(self.value + other.value, self.deviations + other.deviations, variance)
+        bounds = self.bounds[0] + other.bounds[0], self.bounds[1] + other.bounds[1]
+        return Estimate(self.value + other.value, self.deviations + other.deviations, variance, bounds)
 
     def __mul__(self, factor: float) -> "Estimate":
-        return Estimate(self.value * factor, self.deviations * factor, self.other_variance * factor**2)
+        low, high = sorted(end * float(factor) if factor else 0.0 for end in self.bounds)
+        return Estimate(self.value * factor, self.deviations * factor, self.other_variance * factor**2, (low, high))
 
     def __sub__(self, other: "Estimate") -> "Estimate":
         return self + other * -1
 
     def claim(self, quantity: str, low: float, high: float, topic: str = "") -> Claim:
-        """This value beside a published range."""
-        unseen = 0.0 if self.deviations.any() else calib.rate(0, len(self.deviations)).high
-        return Claim(quantity, low, high, self.value, self.se, topic, unseen)
+        """This value beside a published range. An end that the value could never pass is left open."""
+        least, most = (round(end, 9) for end in self.bounds)
+        low, high = (-math.inf if low <= least else low), (math.inf if high >= most else high)
+        return Claim(quantity, low, high, self.value, self.se, topic, self.margin)
+
+    def at_least(self, quantity: str, low: float, topic: str = "") -> Claim:
+        return self.claim(quantity, low, math.inf, topic)
+
+    def at_most(self, quantity: str, high: float, topic: str = "") -> Claim:
+        return self.claim(quantity, -math.inf, high, topic)
 
 
 def mean(estimates: Iterable[Estimate]) -> Estimate:
@@ -76,7 +108,7 @@ def lowest(estimates: Iterable[Estimate]) -> Estimate:
 def highest_on_new_trials(estimates: Iterable[Estimate]) -> Estimate:
     """The estimate that is highest on the even trials, measured on the odd ones."""
     best = max(estimates, key=lambda one: one.value + one.deviations[::2].mean())
-    return Estimate.of(best.value + best.deviations[1::2], best.other_variance)
+    return replace(Estimate.of(best.value + best.deviations[1::2], best.other_variance), bounds=best.bounds)
 
 
 def rates(result: calib.Result, measure: str, rows: Iterable[Row]) -> list[Estimate]:
@@ -85,7 +117,7 @@ def rates(result: calib.Result, measure: str, rows: Iterable[Row]) -> list[Estim
     for row, trials in result.each_trials(rows):
         pvalues = trials["p_zero"] if measure == "power" else calib.pvalues_at_truth(trials, row["zero_is_true"])
         counted = Estimate.of(pvalues <= row["alpha"])
-        found[id(row)] = Estimate(counted.value, counted.deviations, max(0, row[f"{measure}_se"] ** 2 - counted.se**2))
+        found[id(row)] = replace(counted, other_variance=max(0, row[f"{measure}_se"] ** 2 - counted.se**2))
     return [found[id(row)] for row in rows]
 
 

@@ -5,15 +5,22 @@ A study is a folder, and is found by its name (`nadeau_bengio/` is `calib reprod
 folder's other modules relatively::
 
     '''One line, which `calib list` shows.'''
-    from calib_experiments.frame import Claim, Findings, Run, Section
+    from calib_experiments.conclusions import conclusion
+    from calib_experiments.estimates import rate
+    from calib_experiments.frame import Findings, Run, Section
 
     RESULTS_TRIALS = 10_000  # for results/, which `python -m calib_experiments` builds; 1,000 if left out
     DATA = "a copy of ..."  # only if it reads `--data`
+    PAPERS_KEYS = {"epsilon": "error_rate"}  # the paper's names for keys, which `--set` then takes too
 
     def reproduce(run: Run) -> Findings:
-        row = run.result.rows(test="t_5x2cv")[0]
-        claims = [Claim("Type I error of 5x2cv", 0, 0.05, row["type1"], row["type1_se"])]
-        return Findings("A title", claims, [Section("A heading", "Markdown.", {"size": a_matplotlib_figure})])
+        size = rate(run.result, "type1", test="t_5x2cv")
+        return Findings(
+            "A title",
+            [size.at_most("5x2cv keeps its level", 0.05)],
+            [Section("A heading", "Markdown.", {"size": a_matplotlib_figure})],
+            conclusions=[conclusion("5x2cv rejects too often", [size.side(0.05)], f"its Type I error is {size}")],
+        )
 
 - With one grid, call its file `study.toml`. It runs in OUT itself, before the script, and is `run.result`.
 - With several, have no `study.toml`. `run.part("x")` runs `x.toml` in OUT/parts/x, and OUT/summary.parquet joins
@@ -22,7 +29,8 @@ folder's other modules relatively::
 - `--set` runs the study files without the script. A script that builds its studies in Python offers them for that as
   `grids()`, which returns each part's keys by its name.
 
-`calib_experiments.estimates` gives differences and means of rates with their errors, for claims.
+`calib_experiments.estimates` gives differences and means of rates with their errors, for claims, and
+`calib_experiments.conclusions` the sentences that follow from them.
 Study files leave out `trials` and `seed`, which come from the command: by default 1,000 and 0.
 """
 
@@ -57,13 +65,22 @@ class Section:
 
 @dataclass(frozen=True)
 class Findings:
-    """The report: the claims come first, after the `lead` paragraph. Each of `skipped` is also printed as a line."""
+    """What a study found. Only `lead` and `sections` are Markdown; the rest is plain text.
+
+    The terminal and the top of the report get the `terms` that the `conclusions` use, those, the claims that do not
+    agree, what was `skipped`, and a `next_step`. Without conclusions, each test's rates are put into words. The report
+    goes on with the `lead`, all the claims and the sections. `cites` are keys of calib's references.bib.
+    """
 
     title: str
     claims: list[Claim]
     sections: list[Section]
     lead: str = ""
     skipped: list[str] = field(default_factory=list)
+    conclusions: list[str] = field(default_factory=list)
+    terms: str = ""
+    next_step: str = ""
+    cites: list[str] = field(default_factory=list)
 
 
 @dataclass

@@ -1,9 +1,10 @@
-"""A reproduction's comparison, figures and report."""
+"""A reproduction's conclusions, for the terminal and for the top of its report; and the rest of the report."""
 
 import re
 import shutil
 import textwrap
-from collections import Counter
+
+from calib._base.citations import CITATIONS
 
 import calib
 from calib import write_report
@@ -14,17 +15,23 @@ from calib_experiments.claims import RULE, Claim, comparison_table
 from calib_experiments.frame import Findings, Run
 
 COMPARISON = "comparison.parquet"
-_HEADER = ["quantity", "published", "ours (s.e.)", "agrees"]
-_YES, _NEARLY, _NO = "yes", "within error", "NO"
+_HEADER = ["claim", "claimed", "measured", "agrees"]
+_WIDEST = 120
+_MOST_NAMED = 12  # on a terminal
 
 
 def write_findings(findings: Findings, result: calib.Result, run: Run) -> None:
     write_table(run.out / COMPARISON, comparison_table(findings.claims), run.text)
-    top = [f"# {findings.title}", findings.lead, *map(markdown_text, findings.skipped)]
-    if findings.claims:
-        top += ["## Comparison", f"{_tally(findings.claims)} {RULE}"]
-    for topic, lines in _lines_by_topic(findings.claims).items():
-        top += [topic and f"### {markdown_text(topic)}", markdown_table(lines, _HEADER)]
+    top = [f"# {markdown_text(findings.title)}", "## Conclusions"]
+    for mark, texts in _conclusions(findings, len(findings.claims)):
+        lines = (mark.format(number) + markdown_text(text) for number, text in enumerate(texts, 1))
+        top.append(("\n" if mark else "\n\n").join(lines))
+    sources = "\n".join(f"- {markdown_text(CITATIONS[key].text)}" for key in findings.cites)
+    top += ["## The study" * bool(findings.lead or sources), findings.lead, sources and f"Sources:\n\n{sources}"]
+    top += ["## Claims", RULE] * bool(findings.claims)
+    for topic in dict.fromkeys(claim.topic for claim in findings.claims):
+        rows = [_row(claim) for claim in findings.claims if claim.topic == topic]
+        top += [topic and f"### {markdown_text(topic)}", markdown_table(rows, _HEADER)]
     for section in findings.sections:
         top += [f"## {section.heading}", section.text]
         for name, figure in section.figures.items():
@@ -34,40 +41,43 @@ def write_findings(findings: Findings, result: calib.Result, run: Run) -> None:
     write_report(result, "\n\n".join(filter(None, top)), figures=[] if findings.claims or findings.sections else None)
 
 
-def comparison_text(findings: Findings) -> str:
-    """The comparison for a terminal, and what was skipped."""
-    topics = _lines_by_topic(findings.claims)
-    widths = [
-        max(map(len, column)) for column in zip(_HEADER, *(row for t in topics.values() for row in t), strict=True)
+def conclusions_text(findings: Findings) -> str:
+    """The top of the report, for a terminal."""
+    width = max(40, min(shutil.get_terminal_size((_WIDEST, 0)).columns, _WIDEST))
+    lines = [findings.title]
+    for mark, texts in _conclusions(findings, _MOST_NAMED):
+        for number, text in enumerate(texts, 1):
+            start = mark.format(number)
+            whole = re.sub(r"(?<=\d) (?=\(\d)", "\0", text)  # a value and its error stay on one line
+            wrapped = textwrap.fill(start + whole, width, subsequent_indent=" " * len(start), break_on_hyphens=False)
+            lines.append(wrapped.replace("\0", " "))
+        lines += [""] * bool(texts and not texts[-1].endswith(":"))
+    return "\n".join(lines).rstrip()
+
+
+def _conclusions(findings: Findings, most_named: int) -> list[tuple[str, list[str]]]:
+    """Groups of lines, each with the mark that starts a line of it."""
+    failed = ["{}: claimed {}, measured {}.".format(*_row(claim)) for claim in findings.claims if not claim.agrees]
+    if len(failed) > most_named:
+        failed[most_named - 1 :] = [f"{len(failed) - most_named + 1} more, which the report names."]
+    return [
+        ("", [findings.terms] * bool(findings.terms)),
+        ("{}. ", findings.conclusions),
+        ("", [_tally(findings.claims)] if findings.claims else []),
+        ("- ", failed),
+        ("", [*findings.skipped, *filter(None, [findings.next_step])]),
     ]
-    room = max(30, shutil.get_terminal_size((160, 0)).columns - sum(widths[1:]) - 6)
-    text = []
-    for topic, lines in topics.items():
-        text.append(f"{topic or 'Comparison'}:")
-        for quantity, published, ours, verdict in (_HEADER, *lines):
-            first, *rest = textwrap.wrap(quantity, room, subsequent_indent="  ") or [""]
-            text += [f"{first:{min(room, widths[0])}}  {published:>{widths[1]}}  {ours:>{widths[2]}}  {verdict}", *rest]
-        text.append("")
-    return "\n".join([*text, *([_tally(findings.claims)] if findings.claims else []), *findings.skipped])
-
-
-def _verdict(claim: Claim) -> str:
-    return _YES if claim.inside else _NEARLY if claim.agrees else _NO
 
 
 def _tally(claims: list[Claim]) -> str:
-    count = Counter(map(_verdict, claims))
-    return (
-        f"Of {len(claims)} rows, {count[_YES] + count[_NEARLY]} agree ({count[_NEARLY]} only within error) and "
-        f"{count[_NO]} do not."
-    )
+    agreeing = [claim for claim in claims if claim.agrees]
+    unsure, failed = sum(not claim.confirmed for claim in agreeing), len(claims) - len(agreeing)
+    text = f"Claims that agree with this run: {len(agreeing)} of {len(claims)}"
+    text += f" ({unsure} only within Monte Carlo error, and so still open)" * bool(unsure)
+    return f"{text}." + {0: "", 1: " This one does not:"}.get(failed, f" These {failed} do not:")
 
 
-def _lines_by_topic(claims: list[Claim]) -> dict[str, list[list[str]]]:
-    topics: dict[str, list[list[str]]] = {}
-    for claim in claims:
-        ends = dict.fromkeys(f"{end:.5g}" for end in (claim.published_low, claim.published_high))
-        ours = format_rate(claim.ours, claim.ours_se) if claim.ours_se else f"{claim.ours:z.5g} (0)"
-        words = re.sub(r"\w+\b(?! \(uncorrected)", lambda word: display_name(word[0]), claim.quantity)
-        topics.setdefault(claim.topic, []).append([words, " to ".join(ends), ours, _verdict(claim)])
-    return topics
+def _row(claim: Claim) -> list[str]:
+    words = re.sub(r"\w+\b(?! \(uncorrected)", lambda word: display_name(word[0]), claim.quantity)
+    ours = format_rate(claim.ours, claim.ours_se) if claim.ours_se else f"{claim.ours:z.5g} (0)"
+    return [words, claim.range_in_words, ours, "yes" if claim.confirmed else "within error" if claim.agrees else "NO"]

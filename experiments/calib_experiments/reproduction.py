@@ -1,16 +1,19 @@
 """Running a study's script, and writing what it finds."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import calib
-from calib.results.joined import joining, trials_and_seed
+from calib.reporting.wording import trial_counts
+from calib.results.joined import citing, joining, trials_and_seed
 from calib.study.study import with_options
 from calib_experiments.catalogue import SCRIPT, shipped
 from calib_experiments.changed import changed_grids, run_changed
+from calib_experiments.conclusions import TYPE_1, rates_in_words
 from calib_experiments.copies import load_copy
 from calib_experiments.frame import MAIN, Findings, Run
 from calib_experiments.report import write_findings
@@ -59,7 +62,7 @@ def reproduce(
         raise calib.InputError(f"--data {data}: no such file; name {script.DATA}")
     run = Run(Path(script.__path__[0]), out, trials, seed, workers, executor, progress, data)
     if overrides and (grids := changed_grids(script, run, overrides)):
-        result, findings = run_changed(run, grids, overrides)
+        result, findings = run_changed(script, run, grids, overrides)
     elif (run.folder / f"{MAIN}.toml").is_file():
         result = run.result
         findings = script.reproduce(run)
@@ -67,5 +70,15 @@ def reproduce(
         with joining(run.parts, out, run.identity):
             findings = script.reproduce(run)
         result = calib.load(out)
+    result = citing(result, findings.cites) if findings.cites else result
+    findings = _completed(findings, result, run)
     write_findings(findings, result, run)
     return result, findings
+
+
+def _completed(findings: Findings, result: calib.Result, run: Run) -> Findings:
+    """With conclusions, if the script drew none, and with what a reader must know of every run."""
+    if not findings.conclusions:
+        findings = replace(findings, conclusions=rates_in_words(result), terms=findings.terms or f"{TYPE_1}.")
+    extent = f"From {trial_counts(result.rows())} with seed {run.seed}; Monte Carlo standard errors are in parentheses."
+    return replace(findings, terms=f"{extent} {findings.terms}".strip())

@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from concluding import assert_concludes
 from monte_carlo import assert_mean, assert_within_error
 
 import calib
@@ -25,6 +26,7 @@ def test_a_tiny_run_reports_every_claim_and_figure(name, tmp_path):
     report = (tmp_path / "report.md").read_text(encoding="utf-8")
     ours = pq.read_table(tmp_path / "comparison.parquet")["ours"].to_numpy()
     assert len(ours) == len(findings.claims) > 0
+    assert_concludes(findings, tmp_path)
     assert np.isfinite(ours).all()
     figures = re.findall(r"\]\((figures/.+?)\)", report)
     assert figures
@@ -78,8 +80,7 @@ def test_the_many_models_tie_on_shared_splits(tmp_path):
 def test_findings_follow_the_numbers():
     low, level, high = (Estimate.of(np.arange(1000) < hits) for hits in (10, 55, 200))
     assert finding("It", {1: low, 2: level, 3: high, 4: high}, "k = {}") == (
-        "- It is below 0.05 with k = 1 (0.010), and within error of 0.05 with k = 2 (0.055), "
-        "and above 0.05 with k = 3 and 4 (0.200 and 0.200)."
+        "- It is below 0.05 with k = 1, and too close to 0.05 to call with k = 2, and above 0.05 with k = 3 and 4."
     )
     assert "rises by 0.190" in change("It", high - low, "here")
     assert "falls by 0.190" in change("It", low - high, "here")

@@ -37,8 +37,32 @@ def test_the_rule_for_agreement(ours, se, inside, agrees):
 
 
 def test_no_rejection_in_a_few_trials_refutes_nothing():
-    few, many = (Estimate.of(np.zeros(trials)).claim("exceeds 0.05", 0.05, 1) for trials in (20, 200))
+    few, many = (Estimate.of(np.zeros(trials)).at_least("exceeds 0.05", 0.05) for trials in (20, 200))
     assert (few.agrees, many.agrees) == (True, False)  # the chances of no rejection at 0.05 are 0.36 and 0.00004
+
+
+def test_a_claim_that_cannot_fail_is_refused():
+    size, other = Estimate.of(np.arange(50) < 9), Estimate.of(np.arange(50) < 4)
+    for claim in (
+        lambda: size.claim("x", 0, 1),
+        lambda: size.at_least("x", 0),
+        lambda: mean([size, other] * 7).at_most("x", 1),
+        lambda: (size - other).at_least("x", -1),
+        lambda: Claim("x", 0, 1, 0.2, 0.1),
+    ):
+        with pytest.raises(calib.InputError, match="cannot fail"):
+            claim()
+    assert (size - other).claim("x", 0, 1).range_in_words == "at least 0"
+
+
+@pytest.mark.parametrize("trials", [2, 4, 20, 100, 1000])
+@pytest.mark.parametrize("level", [0.05, 0.1])
+def test_a_rate_at_the_level_is_seldom_called_above_or_below_it(trials, level):
+    hits = np.arange(trials + 1)
+    sides = np.array([Estimate.of(np.arange(trials) < count).side(level) for count in hits])
+    # A 95% interval, with the steps of a count: the exact chance of a wrong word.
+    assert stats.binom.pmf(hits, trials, level)[sides != 0].sum() < 0.065
+    assert sides[-1] == 1
 
 
 def test_sums_of_rates_on_shared_trials():

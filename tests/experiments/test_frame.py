@@ -28,7 +28,7 @@ def reproduce(run):
     row = %s.rows()[0]
     problem = {"source": "dietterich", "n": 300, "error_rate": 0.4}
     run.table("errors", lambda: [{"mean": block.a.mean()} for block in run.simulate(problem, "5x2cv")])
-    claims = [Claim("resampled_t | holds", 0, 1, row["type1"], row["type1_se"]), Claim("fails", 2, 3, 1, 0.1)]
+    claims = [Claim("resampled_t | holds", 0.05, 0.9, row["type1"], row["type1_se"]), Claim("fails", 2, 3, 1, 0.1)]
     return Findings("A title", claims, [Section("Own", "Words.", {"own": panel_grid(1)[0]})], skipped=["Left out."])
 '''
 
@@ -62,8 +62,12 @@ def test_a_copy_runs_resumes_and_keeps_its_comparison(command, tmp_path, name, t
     status, printed, _ = command("reproduce", name, "--trials", "40", "--seed", "3")
     out = tmp_path / "out" / name
     assert status == 0
-    assert "Of 2 rows, 1 agree" in printed
-    assert printed.count("Left out.") == 1
+    assert (
+        "agree with this run: 1 of 2. This one does not:\n- fails: claimed 2 to 3, measured 1.000 (0.100)." in printed
+    )
+    assert "Type I error of resampled_t (uncorrected) is 0." in printed
+    assert "power" not in printed  # the learners tie
+    assert printed.endswith(f"Left out.\nReport: {Path('out', name, 'report.md')}\n")
     assert calib.load(out).summary["test"].to_pylist() == tests
     alone = calib.run(next((tmp_path / name).glob("[sx]*.toml")), trials=40, seed=3).rows()[0]
     assert pq.read_table(out / "comparison.parquet").select(["ours", "agrees"]).to_pydict() == {
@@ -81,6 +85,7 @@ def test_a_copy_runs_resumes_and_keeps_its_comparison(command, tmp_path, name, t
 
     assert command("plot", str(out))[0] == 0
     top = (out / "report.md").read_text(encoding="utf-8").partition("## Rates")[0]
+    assert top.startswith("# A title\n\n## Conclusions\n")
     assert top.index(r"resampled_t (uncorrected) \| holds") < top.index("| NO |") < top.index("figures/own.png")
     assert (out / "figures" / "own.png").exists()
 
@@ -165,9 +170,7 @@ def test_methods_list_each_value_of_an_own_source_once():
 
 @pytest.mark.parametrize("name", ["single", "joined"])
 def test_changed_settings_are_stated_and_compared_with_nothing(command, tmp_path, name):
-    assert (
-        command("reproduce", name, "--set", "trials=20", "--set", "n=300", "--out", "same")[1].count("Of 2 rows") == 1
-    )
+    assert command("reproduce", name, "--set", "trials=20", "--set", "n=300", "--out", "same")[1].count("1 of 2") == 1
     status, printed, _ = command("reproduce", name, "--set", "trials=20", "--set", "n=100")
     out = tmp_path / "out" / f"{name}-changed"
     report = (out / "report.md").read_text(encoding="utf-8")
@@ -178,6 +181,16 @@ def test_changed_settings_are_stated_and_compared_with_nothing(command, tmp_path
     assert command("reproduce", name, "--trials", "20", "--set", "n=100", "--out", "same")[0] == 2
     status, _, error = command("reproduce", name, "--set", "a.max_depth=3", "--out", "never")
     assert (status, "fits nothing" in error, (tmp_path / "never").exists()) == (2, True, False)
+
+
+def test_dietterich_is_varied_from_his_settings_by_his_name_for_the_error_rate(command, tmp_path, monkeypatch):
+    monkeypatch.setattr("calib.results.report._write_figures", lambda *_: [])
+    status, printed, _ = command("reproduce", "dietterich", "--trials", "50", "--set", "epsilon=0.25")
+    (row,) = calib.load(tmp_path / "out" / "dietterich-changed").rows(part="null", test="resampled_t")
+    assert (status, row["k"], row["n_test"], row["problem"]) == (0, 30, 100, "simulated pair")
+    assert "error_rate = 0.25" in calib.load(tmp_path / "out" / "dietterich-changed").methods()
+    assert "epsilon (our error_rate) = 0.25" in printed
+    assert f"resampled_t (uncorrected) is {row['type1']:.3f}" in printed
 
 
 class Reached(Exception):

@@ -1,25 +1,29 @@
 """After Alpaydin (1999): the combined F against the 5x2cv t, and how often the t's ten numerators disagree."""
 
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 import calib
 from calib.figures import add_legend, nominal_line, panel_grid
 from calib.reporting import format_rate, markdown_table
+from calib_experiments.conclusions import conclusion
 from calib_experiments.drawing import draw_rates
-from calib_experiments.estimates import mean, rates
+from calib_experiments.estimates import Estimate, mean, rates
 from calib_experiments.frame import Claim, Findings, Run, Section
 from calib_experiments.ties import at_tie
 
 RESULTS_TRIALS = 10_000
 ALPHA = 0.05
 TESTS = ["t_5x2cv", "f_5x2cv"]
+TERMS = (
+    "The Type I error is how often a test finds a difference between two equally good learners; it should be at most "
+    "0.05. Power is how often it finds a real one. Rates are means over three problems."
+)
 LEAD = (
-    'E. Alpaydin, "Combined 5x2cv F test for comparing supervised classification learning algorithms" (1999), claims '
-    "a lower Type I error and more power for the combined F than for Dietterich's t. **This is no reproduction**: we "
-    "know the claims from the abstract, hold none of the paper's tables, and put them to problems of our own. Data "
-    "sets have 300 rows, and tests are two-sided at 0.05."
+    "Alpaydin (1999) claims a lower Type I error and more power for his combined 5x2cv F test than for Dietterich's "
+    "5x2cv t test. **This is no reproduction**: we know the claims from the abstract, hold none of the paper's tables, "
+    "and put them to problems of our own. Data sets have 300 rows, and tests are two-sided at 0.05."
 )
 
 
@@ -34,12 +38,32 @@ def reproduce(run: Run) -> Findings:
             for row in run.result.rows(problem=problem["name"], test="t_5x2cv")
         ],
     )
+    measured = {name: _Rates.of(run.result, name) for name in names}
     return Findings(
-        "The combined F against the 5x2cv t",
-        [claim for name in names for claim in _claims(run.result, name)],
+        "The combined F against the 5x2cv t, after Alpaydin (1999)",
+        [claim for name, one in measured.items() for claim in _claims(name, one)],
         [_size_and_power(run.result, names), _disagreement(numerators, names)],
         LEAD,
+        conclusions=_conclusions(_Rates(*map(mean, zip(*measured.values(), strict=True))), numerators[0]),
+        terms=TERMS,
+        cites=["alpaydin1999"],
     )
+
+
+class _Rates(NamedTuple):
+    """Both tests' Type I errors at the tie, and their mean power over the gaps."""
+
+    size_t: Estimate
+    size_f: Estimate
+    power_t: Estimate
+    power_f: Estimate
+
+    @classmethod
+    def of(cls, result: calib.Result, problem: str) -> Self:
+        t, f = (result.rows(problem=problem, test=test) for test in TESTS)
+        power_t, power_f = (mean(rates(result, "power", rows[1:])) for rows in (t, f))
+        size_t, size_f = rates(result, "type1", [t[0], f[0]])
+        return cls(size_t, size_f, power_t, power_f)
 
 
 def verdicts_by_numerator(a: np.ndarray, b: Any) -> np.ndarray:
@@ -64,34 +88,55 @@ def _numerators(run: Run, problem: dict[str, Any], row: dict[str, Any]) -> dict[
     return found
 
 
-def _claims(result: calib.Result, problem: str) -> list[Claim]:
-    t, f = (result.rows(problem=problem, test=test) for test in TESTS)
-    size_t, size_f = rates(result, "type1", [t[0], f[0]])
-    gain = mean(rates(result, "power", f[1:])) - mean(rates(result, "power", t[1:]))
+def _claims(problem: str, found: _Rates) -> list[Claim]:
     return [
-        (size_f - size_t).claim(f"{problem}: F has the lower Type I error (F less t, at the tie)", -1, 0),
-        gain.claim(f"{problem}: F has more power (F less t, mean of three gaps)", 0, 1),
+        (found.size_f - found.size_t).at_most(f"{problem}: the F test has the lower Type I error (F minus t)", 0),
+        (found.power_f - found.power_t).at_least(f"{problem}: the F test has more power (F minus t)", 0),
+    ]
+
+
+def _conclusions(found: _Rates, first_tie: dict[str, Any]) -> list[str]:
+    trials = first_tie["trials"]
+    picked = Estimate.of(np.arange(trials) < round(first_tie["some"] * trials))
+    return [
+        conclusion(
+            "the F test has a lower Type I error than the t test",
+            [(found.size_t - found.size_f).side()],
+            f"{found.size_f} against {found.size_t}",
+        ),
+        conclusion(
+            "the F test has more power",
+            [(found.power_f - found.power_t).side()],
+            f"{found.power_f} against {found.power_t}, where the errors differ by 0.03, 0.06 or 0.09",
+        ),
+        conclusion(
+            "the t test rejects too often if one picks the best of its ten possible numerators after looking",
+            [picked.side(ALPHA)],
+            f"on the {first_tie['problem']} its Type I error is then {picked}",
+        ),
     ]
 
 
 def _size_and_power(result: calib.Result, names: list[str]) -> Section:
-    figure, panels = panel_grid(len(names), titles=names, xlabel="true gap in error", ylabel="rejection rate")
+    figure, panels = panel_grid(
+        len(names), titles=names, xlabel="true gap in error", ylabel="chance to find a difference"
+    )
     lines = []
     for name, panel in zip(names, panels, strict=True):
         t, f = (result.rows(problem=name, test=test) for test in TESTS)
         for rows in t, f:
             draw_rates(panel, [row["truth"] for row in rows], rows, "power")
         nominal_line(panel, ALPHA)
-        lines += [
-            [name, f"{pair[0]['truth']:z.3f}", *(format_rate(row["power"], row["power_se"]) for row in pair)]
-            for pair in zip(t, f, strict=True)
-        ]
+        for place, pair in enumerate(zip(t, f, strict=True)):
+            column, words = ("power", "power") if place else ("type1", "Type I error")
+            both = (format_rate(row[column], row[f"{column}_se"]) for row in pair)
+            lines.append([name, f"{pair[0]['truth']:z.3f}", words, *both])
     add_legend(figure)
     text = (
-        "How often each test rejects a tie: its Type I error where the gap is 0, and its power elsewhere. The better "
-        "learner is damaged until the gap is the one wanted.\n\n" + markdown_table(lines, ["problem", "gap", *TESTS])
-    )
-    return Section("Size and power", text, {"size_and_power": figure})
+        "The gap is the true difference between the two learners' errors. The better learner is made worse until the "
+        "gap is the one wanted. At a gap of 0 a curve shows the Type I error, and elsewhere power.\n\n"
+    ) + markdown_table(lines, ["problem", "gap", "rate", *TESTS])
+    return Section("Type I error and power", text, {"size_and_power": figure})
 
 
 def _disagreement(rows: list[dict[str, Any]], names: list[str]) -> Section:

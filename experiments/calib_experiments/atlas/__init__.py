@@ -1,18 +1,29 @@
 """The established tests on the benchmark's suites: the rivals of `calib benchmark`, and the basis of `calib advise`."""
 
 from calib.benchmarking.display import league_table, power_against_safety, scoring_in_words
-from calib.benchmarking.league import League, standings_by_kind
+from calib.benchmarking.league import LEEWAY, League, standings_by_kind
 from calib.benchmarking.records import records_of, rows_at, write_records
 from calib.benchmarking.suites import ALPHAS
+from calib.reporting import format_rate
 from calib.reporting.formats import as_markdown
 from calib_experiments.frame import Findings, Run, Section
 
-from .page import ALPHA, choosing_page
+from .page import ALPHA, CORRECTED, OURS, choosing_page
 from .rowwise_page import rowwise_page
 from .studies import PROBLEMS, Keys, studies_of
 
 INSTALLS = {f"extract/{suite}.parquet": f"calib/benchmarking/rivals/{suite}.parquet" for suite in PROBLEMS}
 INSTALLS |= {f"extract/{page}": f"docs/{page}" for page in ("choosing.md", "rowwise-cv.md")}
+IN_WORDS = {
+    OURS: "rowwise_cv",
+    CORRECTED: "the corrected t on 10 repeats of 5 folds",
+    "resampled_t (uncorrected), k=15, test_fraction=0.2": "the uncorrected t on 15 splits",
+}
+TERMS = (
+    f"A design (a test with its settings) fails on a problem if, at alpha = {ALPHA}, it clearly rejects the true value "
+    f"in over {LEEWAY * ALPHA:g} of the trials; few trials hide failures. Power is how often it finds a real "
+    "difference. The errors below are over problems."
+)
 
 
 def grids() -> dict[str, Keys]:
@@ -39,5 +50,29 @@ def reproduce(run: Run) -> Findings:
     if page := rowwise_page(leagues, PROBLEMS):
         (extract / "rowwise-cv.md").write_text(page, encoding="utf-8")
     return Findings(
-        "The atlas", [], sections, f"The report is at alpha = {ALPHA}; summary.parquet has other levels too."
+        "The atlas",
+        [],
+        sections,
+        f"The report is at alpha = {ALPHA}; summary.parquet has other levels too.",
+        conclusions=[
+            line for suite in PROBLEMS if suite != "classic" for line in _conclusions(suite, leagues[suite, ALPHA])
+        ],
+        terms=TERMS,
     )
+
+
+def _conclusions(suite: str, league: League) -> list[str]:
+    standings = {one.label: one for one in league.standings() if not one.on_subset}
+    shown = [
+        f"{words} fails on a share of {format_rate(one.fail_share, one.fail_share_se)}"
+        + f" with a power of {format_rate(one.power, one.power_se, 2)}" * (one.power is not None)
+        for label, words in IN_WORDS.items()
+        if (one := standings.get(label))
+    ]
+    safest = min(standings.values(), key=lambda one: one.fail_share)
+    if safest.fail_share:
+        share = format_rate(safest.fail_share, safest.fail_share_se)
+        safety = f"No design is safe on every problem of the suite {suite}: the safest fails on a share of {share}."
+    else:
+        safety = f"On the suite {suite}, {safest.label} is not seen to fail; more trials may show failures."
+    return [safety, *[f"Of its {safest.problems} problems, {'; '.join(shown)}."] * bool(shown)]

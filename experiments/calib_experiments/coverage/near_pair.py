@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from calib.figures import panel_grid
 from calib_experiments.advice import ALPHA, Series, costly_trials, draw_series, finding, finish, series_table
+from calib_experiments.conclusions import conclusion
 from calib_experiments.estimates import Estimate
 from calib_experiments.frame import Claim, Run, Section
 
@@ -23,10 +24,10 @@ SPARSE, DENSE, RIDGE = (
     "ridge, no signal",
 )
 TEXT = (
-    'A. Bayle, L. Janson and L. Mackey, "The relative instability of model comparison with cross-validation" (2025), '
-    "prove that soft-thresholded least squares is stable enough for `wald_cv`, but that the difference of two such "
-    "learners is not. We know the paper from its abstract, so **the settings are ours**: ten standard normal features, "
-    "noise with an s.d. of 10, and thresholds of sqrt(m)/m and (sqrt(m) + 1)/m on m training rows. Where a "
+    "Soft thresholding moves each least-squares coefficient towards 0 by a fixed amount. Bayle and others (2025) prove "
+    "that one such learner is stable enough for `wald_cv`, but that the difference of two is not. We know the paper "
+    "from its abstract, so **the settings are ours**: ten standard normal features, noise with a standard deviation of "
+    "10, and thresholds of sqrt(m)/m and (sqrt(m) + 1)/m on m training rows. Where a "
     "coefficient is 0, the sign of its estimate decides which learner wins, and a few rows can turn it. As a control "
     "the same pair runs with no coefficient of 0. The third pair is of built-in learners: ridge penalties of 10 and "
     "11, on five features that tell nothing. Throughout, the estimand is `fitted`, the one that `wald_cv` aims at."
@@ -46,7 +47,7 @@ def _count_covered(run: Run) -> list[dict[str, Any]]:
     return [dict(zip(names, key, strict=True), covered=count, trials=run.trials) for key, count in covered.items()]
 
 
-def measure(run: Run) -> tuple[list[Claim], Section]:
+def measure(run: Run) -> tuple[list[Claim], list[str], Section]:
     pairs: dict[str, dict[str, dict[int, Estimate]]] = {
         name: {"a": {}, "difference": {}} for name in (SPARSE, DENSE, RIDGE)
     }
@@ -66,8 +67,15 @@ def measure(run: Run) -> tuple[list[Claim], Section]:
         for quantity, series in pair.items():
             draw_series(panel, series, LOOKS[quantity], QUANTITIES[quantity])
     topic, n = "A near-identical pair breaks wald_cv (Bayle and others)", SIZES[-1]
+    alone, both = (pairs[SPARSE][quantity][n] for quantity in QUANTITIES)
     claims = [
-        pairs[SPARSE]["a"][n].claim(f"n = {n}: coverage for one learner is the nominal", LEVEL, LEVEL, topic),
-        pairs[SPARSE]["difference"][n].claim(f"n = {n}: coverage for the difference falls short", 0, LEVEL, topic),
+        alone.claim(f"On {n:,} rows, wald_cv has the right coverage for one learner", LEVEL, LEVEL, topic),
+        both.at_most(f"On {n:,} rows, wald_cv covers the pair's difference too seldom", LEVEL, topic),
     ]
-    return claims, Section("A near-identical pair", "\n\n".join(text), {"near_pair": finish(figure, LEVEL, log=True)})
+    concluded = conclusion(
+        "wald_cv fails on two near-identical learners even with many rows",
+        [-both.side(LEVEL)],
+        f"on {n:,} rows its coverage is {both} for their difference, and {alone} for one of them alone",
+    )
+    figures = {"near_pair": finish(figure, LEVEL, log=True)}
+    return claims, [concluded], Section("A near-identical pair", "\n\n".join(text), figures)

@@ -1,11 +1,13 @@
 """Intervals for the error of one learner, beside the stored results of Schulz-Kümpel and others (2024)."""
 
 import math
+from dataclasses import replace
 
 import calib
 from calib.figures import add_legend, nominal_line, panel_grid, rate_points
 from calib.reporting import format_rate, markdown_table
 from calib_experiments.advice import costly_trials, limits, shown
+from calib_experiments.conclusions import by_side
 from calib_experiments.estimates import Estimate, rates
 from calib_experiments.frame import Claim, Run, Section
 
@@ -24,7 +26,7 @@ LEVEL = 0.95
 
 def coverage(result: calib.Result, **where: object) -> Estimate:
     (missed,) = rates(result, "type1", result.rows(**where))
-    return Estimate(1 - missed.value, -missed.deviations, missed.other_variance)
+    return replace(missed, value=1 - missed.value, deviations=-missed.deviations)
 
 
 def _width(result: calib.Result, test: str) -> Estimate:
@@ -37,19 +39,20 @@ def _allowed(share: float) -> tuple[float, float]:
     return round(share - margin, 4), min(1.0, round(share + margin, 4))
 
 
-def measure(run: Run) -> tuple[list[Claim], Section]:
+def measure(run: Run) -> tuple[list[Claim], list[str], Section]:
     results = dict.fromkeys(STORED, run.part("one-learner"))
     results["nested_cv"] = run.part("nested", problem=run.keys("one-learner")["problem"], trials=costly_trials(run))
-    figure, (left, right) = panel_grid(2, titles=["coverage of the estimand full", "mean width"], sharey=False)
+    figure, (left, right) = panel_grid(2, titles=["coverage", "mean width"], sharey=False)
     on_coverage = f"Coverage: the stored value, give or take {ERRORS_ALLOWED} of its standard errors"
     on_width = f"Mean width: the stored value, give or take {WIDTH_ALLOWED:.0%}"
-    claims, table = [], []
+    claims, table, coverages = [], [], {}
     for place, (test, (stored, stored_width)) in enumerate(STORED.items()):
         covered, width = coverage(results[test], test=test, estimand="full"), _width(results[test], test)
+        coverages[test] = covered
         widths = stored_width * (1 - WIDTH_ALLOWED), stored_width * (1 + WIDTH_ALLOWED)
         claims += [
-            covered.claim(f"{test}, stored as {stored}", *_allowed(stored), on_coverage),
-            width.claim(f"{test}, stored as {stored_width:.3f}", *widths, on_width),
+            covered.claim(f"The coverage of {test} is near the stored {stored}", *_allowed(stored), on_coverage),
+            width.claim(f"The mean width of {test} is near the stored {stored_width:.3f}", *widths, on_width),
         ]
         for panel, ours, theirs in (
             (left, (covered.value, *limits(covered)[2:]), (stored, *_allowed(stored))),
@@ -73,12 +76,18 @@ def measure(run: Run) -> tuple[list[Claim], Section]:
             table.append([test, row["n_train"], row["estimand"], f"{row['truth']:.3f}", bias, covers, row["trials"]])
     nominal_line(left, LEVEL)
     add_legend(figure)
-    inside = sum(claim.inside for claim in claims)
+    conclusions = [
+        by_side("for the error of least squares trained on 100 rows, the coverage", coverages, LEVEL),
+        f"Of those {len(STORED)} coverages and the intervals' {len(STORED)} mean widths, "
+        f"{sum(claim.inside for claim in claims)} lie in the range allowed around what Schulz-Kümpel and others (2024) "
+        "measured.",
+    ]
     text = (
         "Least squares on 100 rows of 20 standard normal features, five of them with a coefficient of 1, and unit "
-        f"noise. {inside} of our {len(claims)} values lie inside the range allowed around the stored one. The stored "
-        "coverage is of the estimand `full`, the error after training on all 100 rows. Each test trains on fewer, and "
-        "the table shows what that does to its estimate and its coverage.\n\n"
+        "noise. The estimand is the true value that an interval should hold. The stored results and the figure use "
+        "`full`: the mean error after training on all 100 rows. Each test trains on fewer rows; `expected` is the mean "
+        "error at that smaller size, and `fitted` the error of the very models that the test trained. The bias is the "
+        "mean estimate minus the truth.\n\n"
     )
     header = ["test", "training rows", "estimand", "truth", "bias", "coverage", "trials"]
-    return claims, Section("One learner", text + markdown_table(table, header), {"one_learner": figure})
+    return claims, conclusions, Section("One learner", text + markdown_table(table, header), {"one_learner": figure})

@@ -6,14 +6,18 @@ from typing import Any
 import calib
 from calib_experiments.frame import Findings, Run
 
-from . import learners, simulated
+from . import defaults, learners, simulated
 
 RESULTS_TRIALS = 10_000
 DATA = "a copy of Pima Indians Diabetes: a header, 768 rows, 8 features and the class last"
+PAPERS_KEYS = {"epsilon": "error_rate"}
+TERMS = (
+    "The Type I error is how often a test finds a difference between two equally good learners; it should be at most "
+    "0.05. Dietterich's epsilon (our error_rate) is the error rate of both simulated learners."
+)
 LEAD = (
-    'T. G. Dietterich, "Approximate statistical tests for comparing supervised classification learning algorithms", '
-    "Neural Computation 10 (1998), as in the preprint of December 1997. Data sets have 300 rows; tests are two-sided "
-    "at 0.05. The paper plots its rates and prints none, so its claims are compared in place of numbers. "
+    "We follow the preprint (December 1997) of Dietterich (1998). Data sets have 300 rows, and tests are two-sided at "
+    "0.05. The paper plots its rates and prints none, so we check what it says about them. "
     "**Our tree is not C4.5**: it splits by entropy, has leaves of five rows or more and is not pruned. "
     "**The six-class problem is a stand-in of ours** for EXP6, whose formula is not published; nor are the feature "
     "weights. The paper draws Letter's data sets from one half of the table and its errors from the other; we draw "
@@ -38,9 +42,13 @@ def reproduce(run: Run) -> Findings:
     return Findings(
         "Dietterich (1998), reproduced",
         simulated.claims(null, splits) + learners.claims(pairs),
-        [simulated.section(null, splits), *learners.sections(pairs)],
+        [simulated.section(null, splits), defaults.section(run), *learners.sections(pairs)],
         LEAD + ON_PIMA * bool(pima),
         skipped=[] if pima else ["Pima is skipped: it is not shipped, so name a copy with --data FILE."],
+        conclusions=simulated.conclusions(null, splits) + learners.conclusions(pairs),
+        terms=TERMS,
+        next_step="To change one of his settings and keep the rest: calib reproduce dietterich --set epsilon=0.25",
+        cites=["dietterich1998", *["smith1988"] * bool(pima)],
     )
 
 

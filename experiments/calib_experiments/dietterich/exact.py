@@ -1,4 +1,4 @@
-"""The exact sizes of the two tests on one split of the simulated pair, by a sum over every table of errors."""
+"""Type I errors on the simulated pair, by formula: exact for the tests on one split, and near for the resampled t."""
 
 import numpy as np
 from scipy import special
@@ -26,3 +26,19 @@ def exact_sizes(error_rate: float, n_test: int = 100, alpha: float = 0.05) -> di
         "two_proportions": gap**2 > critical * 2 * pooled * (1 - pooled) * n_test,
     }
     return {test: float(weights[where].sum()) for test, where in rejects.items()}
+
+
+def resampled_t_size(error_rate: float, k: int, test_fraction: float, alpha: float = 0.05) -> float:
+    """About how often the resampled t rejects, if differences of error rates were normal.
+
+    A data set's mix of the two kinds of row favours one learner, by a gap of variance e^2 / n that all its splits
+    share. The test sees only how the splits vary around that gap, so its statistic is too wide by a known factor.
+
+    Examples
+    --------
+    >>> round(resampled_t_size(0.4, 30, 1 / 3), 2), round(resampled_t_size(0.4, 15, 0.2), 2)
+    (0.32, 0.14)
+    """
+    unseen_over_seen = k * test_fraction * error_rate / (2 - (1.5 + test_fraction) * error_rate)
+    critical = special.stdtrit(k - 1, 1 - alpha / 2)
+    return float(2 * special.stdtr(k - 1, -critical / np.sqrt(1 + unseen_over_seen)))

@@ -9,8 +9,9 @@ from matplotlib.figure import Figure
 import calib
 from calib.figures import add_legend, nominal_line, panel_grid
 from calib.reporting import display_name, format_rate, markdown_table
+from calib_experiments.conclusions import conclusion
 from calib_experiments.drawing import draw_rates
-from calib_experiments.estimates import Estimate, correlation, highest, rate, rates
+from calib_experiments.estimates import Estimate, correlation, highest, mean, rate, rates
 from calib_experiments.frame import Claim, Run, Section
 from calib_experiments.ties import at_tie
 
@@ -33,6 +34,9 @@ class Pair:
 
     def at_tie(self, test: str) -> dict[str, Any]:
         return self.tied.rows(problem=self.name, test=test)[0]
+
+    def size(self, test: str) -> Estimate:
+        return rate(self.tied, "type1", problem=self.name, test=test)
 
     def curve(self, test: str) -> tuple[np.ndarray, list[dict[str, Any]]]:
         """The true gaps in error, positive where the damaged learner is the better, and their rows."""
@@ -69,28 +73,52 @@ def measure(run: Run, problem: dict[str, Any], tied: calib.Result) -> Pair:
 
 
 def claims(pairs: list[Pair]) -> list[Claim]:
-    found, topic = [], "A tree against 1-NN: Type I error (figure 7)"
+    found, topic = [], "A tree against 1-NN: Type I error (the paper's figure 7)"
     for pair in pairs:
-        size = {test: rate(pair.tied, "type1", problem=pair.name, test=test) for test in TESTS}
-        found.append(size["kfold_t"].claim(f"{pair.name}: kfold_t exceeds 0.05, by up to twice", ALPHA, 0.1, topic))
-        found += [size[test].claim(f"{pair.name}: {test} is at most 0.05", 0, ALPHA, topic) for test in TESTS[1:]]
+        on = f"On {pair.name},"
+        found += [
+            pair.size("kfold_t").claim(f"{on} kfold_t rejects too often, by up to twice", ALPHA, 2 * ALPHA, topic),
+            *(pair.size(test).at_most(f"{on} {test} does not reject too often", ALPHA, topic) for test in TESTS[1:]),
+        ]
     letter = pairs[0]
     folds = correlation(letter.tied, letter.at_tie("kfold_t"))
-    found.append(folds.claim("Letter: correlation between two folds' differences", 0.0375, 0.0385, topic))
+    found.append(folds.claim("On Letter, two folds' differences correlate at 0.038", 0.0375, 0.0385, topic))
 
     topic = "A tree against 1-NN: power"
     for pair in pairs:
         power = {test: pair.power_at(test, pair.common_gap) for test in TESTS}
-        where = f"{pair.name}, gap of {pair.common_gap:.3f}"
+        on, gap = f"On {pair.name},", f"at a gap of {pair.common_gap:.3f}"
         lead, edge = power["kfold_t"] - highest(power[test] for test in TESTS[1:]), power["t_5x2cv"] - power["mcnemar"]
         found += [
-            lead.claim(f"{where}: kfold_t has the most power (its lead over the next)", 0, 1, topic),
-            edge.claim(f"{where}: t_5x2cv has slightly more power than mcnemar", 0, 0.1, topic),
+            lead.at_least(f"{on} kfold_t has the most power (its lead {gap})", 0, topic),
+            edge.claim(f"{on} t_5x2cv has slightly more power than mcnemar (its lead {gap})", 0, 0.1, topic),
         ]
     for test in "t_5x2cv", "mcnemar":
-        words = f"Letter: {test} finds a 10-point gap about one time in three"
-        found.append(letter.power_at(test, TEN_POINTS).claim(words, 1 / 3.5, 1 / 2.5, topic))
+        words = f"On Letter, {test} finds a gap of 0.1 about one time in three"
+        found.append(letter.power_at(test, TEN_POINTS).claim(words, 0.286, 0.4, topic))  # 1 in 3.5 to 1 in 2.5
     return found
+
+
+def conclusions(pairs: list[Pair]) -> list[str]:
+    letter = pairs[0]
+    size = {test: mean(pair.size(test) for pair in pairs) for test in TESTS}
+    power = {test: letter.power_at(test, letter.common_gap) for test in TESTS}
+
+    def rivals(rates: dict[str, Estimate]) -> str:
+        return f"{rates['kfold_t']}, against {rates['t_5x2cv']} for 5x2cv and {rates['mcnemar']} for McNemar's test"
+
+    return [
+        conclusion(
+            "the 10-fold t test finds false differences too often between real learners (a tree and 1-NN)",
+            [size["kfold_t"].side(ALPHA)],
+            f"its mean Type I error on {len(pairs)} problems is {rivals(size)}",
+        ),
+        conclusion(
+            "the 10-fold t test has the most power (the chance to find a real difference)",
+            [(power["kfold_t"] - power[test]).side() for test in TESTS[1:]],
+            f"on Letter, where the errors differ by {letter.common_gap:.2f}, it is {rivals(power)}",
+        ),
+    ]
 
 
 def sections(pairs: list[Pair]) -> list[Section]:
@@ -111,7 +139,8 @@ def sections(pairs: list[Pair]) -> list[Section]:
     return [
         Section(
             "A tree against 1-NN, tied",
-            "The better learner is damaged until the two errors tie, separately at each test's training size. The "
+            "The better learner is made worse (damaged) until the two errors tie, separately at each test's training "
+            "size. `weight_power` strengthens bad feature weights, and `flip` makes random predictions wrong. The "
             f"first figure redraws the paper's figure 7; the second shows our stand-in.\n\n{markdown_table(ties)}",
             {"learners_type1": _sizes(pairs), "exp6_stand_in": _stand_in()},
         ),
@@ -119,16 +148,17 @@ def sections(pairs: list[Pair]) -> list[Section]:
             "The correlation between folds",
             "The 10-fold t test takes its folds for independent. This is the correlation between two folds' "
             "differences at the tie. The paper's 0.038 has a Monte Carlo error too, which it does not print and "
-            "which the comparison does not allow for.\n\n"
+            "which the claim does not allow for.\n\n"
             + markdown_table(
                 [{"problem": name, "correlation": format_rate(one.value, one.se)} for name, one in folds.items()]
             ),
         ),
         Section(
             "Power",
-            "The damage is undone in five equal steps. Each point lies at the true gap for its test's training size. "
-            "The comparison reads the curves at a gap of ten points, or at the widest that the undamaged learners "
-            "reach. The tests differ in size, so part of a lead in power is bought with Type I errors.",
+            "Power is how often a test finds a real difference. To make one, the damage is undone in five equal "
+            "steps. The gap is the true difference in error at the test's training size. At a gap of 0 a curve shows "
+            "the Type I error, not power. The claims read the curves at a gap of 0.1, or at the widest that the "
+            "undamaged learners reach. A test with a higher Type I error owes a part of its power to that.",
             {"learners_power": _powers(pairs)},
         ),
     ]
@@ -148,7 +178,9 @@ def _sizes(pairs: list[Pair]) -> Figure:
 
 def _powers(pairs: list[Pair]) -> Figure:
     titles = [pair.name for pair in pairs]
-    figure, panels = panel_grid(len(pairs), titles=titles, xlabel="true gap in error", ylabel="power")
+    figure, panels = panel_grid(
+        len(pairs), titles=titles, xlabel="true gap in error", ylabel="chance to find a difference"
+    )
     for pair, panel in zip(pairs, panels, strict=True):
         for test in TESTS:
             draw_rates(panel, *pair.curve(test), "power")

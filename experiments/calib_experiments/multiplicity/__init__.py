@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from calib.figures import panel_grid
-from calib_experiments.advice import ADVICE, ALPHA, Series, draw_series, finding, finish, series_table
+from calib_experiments.advice import ADVICE, ALPHA, Series, draw_series, finding, finish, level_claim, series_table
+from calib_experiments.conclusions import by_side, conclusion
 from calib_experiments.frame import Claim, Findings, Run, Section
 
 from . import many_data_sets as many
@@ -11,7 +12,7 @@ from . import one_data_set as one
 from .tied_models import measure
 
 RESULTS_TRIALS = 10_000
-VALID, LIBERAL = (0.0, ALPHA), (ALPHA, 1.0)
+VALID, LIBERAL = True, False
 # What the advice says of each method, and the test whose colour it borrows
 PAIRS = {
     one.PAIRS: (LIBERAL, "resampled_t"),
@@ -31,11 +32,15 @@ UNITS = {
     many.FOLDS: (LIBERAL, "kfold_t"),
     many.REPEATED_FOLDS: (LIBERAL, "resampled_t"),
 }
+TERMS = (
+    "All models tie, so every difference found is false; the chance of finding one should be at most 0.05. Holm's "
+    "correction raises p-values to allow for many comparisons."
+)
 LEAD = (
     "Every model is naive Bayes on features of its own, and all features are alike. So the models tie exactly, and "
-    f"every rejection is a false one. {ADVICE} The summary at the end is that of a single comparison."
+    f"every rejection is a false one. {ADVICE} The rates at the end are those of a single comparison."
 )
-Methods = Mapping[str, tuple[tuple[float, float], str]]
+Methods = Mapping[str, tuple[bool, str]]
 
 
 def reproduce(run: Run) -> Findings:
@@ -43,14 +48,14 @@ def reproduce(run: Run) -> Findings:
     ranks = measure(run, "rank_tests", many.rank_tests)
     by_test = {test: {unit: ranks[f"{test}, {unit}"] for unit in UNITS} for test in many.TESTS}
     claims = [
-        *_claims(pairs, PAIRS, "{} models", "Many pairs need a correction, and a valid test to correct"),
-        *_claims(grid, GRID, "the best of {}", "The best of a grid needs a correction, or new data"),
+        *_claims(pairs, PAIRS, "Comparing {} models {}", "Many pairs need a correction, and a valid test to correct"),
+        *_claims(grid, GRID, "Testing the best of {} {}", "The best of a grid needs a correction, or new data"),
     ]
     for test, rates in by_test.items():
-        claims += _claims(rates, UNITS, "{} scores", f"{test} needs separate data sets")
+        claims += _claims(rates, UNITS, f"{test} on {{}} scores {{}}", f"{test} needs separate data sets")
     on_pairs = (
-        f"The chance of at least one rejection among all comparisons, each by corrected_t on {one.K} random splits "
-        "unless said otherwise."
+        "The family-wise error is the chance of at least one rejection among all comparisons. Each is by "
+        f"corrected_t on {one.K} random splits unless said otherwise."
     )
     on_grid = (
         "The candidate with the least mean error is tested against a baseline that ties with all of them, by a "
@@ -58,18 +63,48 @@ def reproduce(run: Run) -> Findings:
         "more alike, and count as fewer."
     )
     sections = [
-        _section("Family-wise error", on_pairs, pairs, PAIRS, "models", "any_pair"),
+        _section("Many comparisons at once", on_pairs, pairs, PAIRS, "models", "any_pair"),
         _section("The best of a grid", on_grid, grid, GRID, "candidates", "best_of_grid"),
         _rank_section(by_test),
     ]
-    return Findings("Many models, many data sets", claims, sections, LEAD)
+    conclusions = _conclusions(pairs, grid, by_test[many.WILCOXON])
+    cites = ["holm1979", "wilcoxon1945", "friedman1937", "demsar2006"]
+    return Findings("Many models, many data sets", claims, sections, LEAD, [], conclusions, TERMS, cites=cites)
 
 
-def _claims(rates: Mapping[str, Series], methods: Methods, setting: str, topic: str) -> list[Claim]:
+def _conclusions(pairs: dict[str, Series], grid: dict[str, Series], wilcoxon: dict[str, Series]) -> list[str]:
+    models, candidates, count = one.MODELS[-1], one.CANDIDATES[-1], many.COUNTS[-1]
+    plain = pairs[one.PAIRS][models]
+    holm = {"the corrected t": pairs[one.PAIRS_HOLM][models], "the uncorrected t": pairs[one.PLAIN_T_HOLM][models]}
+    same, reshuffled, new = (grid[method][candidates] for method in (one.SAME_SPLITS, one.NEW_SPLITS, one.NEW_DATA))
+    folds, separate = wilcoxon[many.REPEATED_FOLDS][many.REPEATED], wilcoxon[many.DATA_SETS][count]
+    return [
+        conclusion(
+            "testing every pair of many models finds a false difference too often",
+            [plain.side(ALPHA)],
+            f"among {models} models the chance is {plain}, with the corrected t for each pair",
+        ),
+        by_side("with Holm's correction that chance", holm, ALPHA),
+        conclusion(
+            "the best of a grid beats a baseline too often on the data that chose it",
+            [same.side(ALPHA), reshuffled.side(ALPHA)],
+            f"for the best of {candidates} the chance is {same} on the same splits and {reshuffled} on new splits, "
+            f"against {new} on new data",
+        ),
+        conclusion(
+            "folds cannot stand in for separate data sets",
+            [folds.side(ALPHA)],
+            f"for Wilcoxon's test the chance is {folds} on {many.REPEATED // 10} repeats of 10 folds, against "
+            f"{separate} on {count} data sets",
+        ),
+    ]
+
+
+def _claims(rates: Mapping[str, Series], methods: Methods, subject: str, topic: str) -> list[Claim]:
     """At the largest setting, where a fault shows most."""
     return [
-        rates[method][most].claim(f"{method}; {setting.format(most)}", *bounds, topic)
-        for method, (bounds, _) in methods.items()
+        level_claim(rates[method][most], subject.format(most, f"({method})"), is_valid, topic)
+        for method, (is_valid, _) in methods.items()
         for most in [max(rates[method])]
     ]
 
@@ -100,7 +135,7 @@ def _rank_section(by_test: dict[str, dict[str, Series]]) -> Section:
         f"Wilcoxon's test compares two models, and Friedman's {many.MODELS}; Holm's comparisons of the mean ranks "
         "count as a false claim if any of them rejects, whatever Friedman's test says. Separate data sets differ in "
         "difficulty, and each gives one score, the mean of five folds. In their place, the tests are also given the "
-        "folds of one cross-validation, and those of repeated 10-fold cross-validation. Every data set has "
+        "folds of one cross-validation, and those of 1 to 10 repeats of 10 folds. Every data set has "
         f"{many.PROBLEM['n']} rows."
     ]
     for panel, (test, rates) in zip(panels, by_test.items(), strict=True):

@@ -22,10 +22,10 @@ def claims(tables: calib.Result, published: dict[str, Any]) -> list[Claim]:
         intervals, name = published[problem][quantity], QUANTITIES[quantity]
         topic = f"Published intervals: {problem.split()[0].rstrip(',')}"
         for sizes, (low, high) in zip((HALVES, NINE_TENTHS), intervals["error"], strict=True):
-            words = f"{problem}: error of {name}, {rows[sizes]['n_train']} training rows"
+            words = f"{problem}: error of {name} at n1 = {rows[sizes]['n_train']}"
             found.append(Claim(words, low, high, *_error(rows[sizes]), topic))
         for row, (low, high) in zip(rows.values(), intervals["rho"], strict=True):
-            words = f"{problem}: rho of {name}, {row['n_train']} training and {row['n_test']} test rows"
+            words = f"{problem}: rho of {name} at n1 = {row['n_train']}, n2 = {row['n_test']}"
             found.append(correlation(tables, row).claim(words, low, high, topic))
     return found
 
@@ -37,9 +37,17 @@ def _error(row: dict[str, Any]) -> tuple[float, float]:
     return sign(row) * row["estimate_mean"], row["estimate_sd"] / math.sqrt(row["trials"])
 
 
+def conclusion(found: list[Claim]) -> str:
+    return (
+        f"Our value lies inside {sum(claim.inside for claim in found)} of the paper's {len(found)} intervals for true "
+        "errors and for rho, the correlation between two splits. They are 95% intervals and our values have errors "
+        "too, so some should miss."
+    )
+
+
 def section(found: list[Claim], trials: int) -> Section:
     figure, panels = panel_grid(
-        3, 1, titles=FAMILIES, xlabel="the intervals, in the order of the comparison", panel_size=(7, 1.6)
+        3, 1, titles=FAMILIES, xlabel="the intervals, in the order of the claims above", panel_size=(7, 1.6)
     )
     panels[1].set_ylabel("our value less the interval's centre, in half-widths", fontsize=8)
     for family, panel in zip(FAMILIES, panels, strict=True):
@@ -54,6 +62,6 @@ def section(found: list[Claim], trials: int) -> Section:
         f"{inside} of the {len(found)} published intervals ({inside / len(found):.1%}) contain our value. They are 95% "
         "Monte Carlo intervals themselves, so some should miss. The number that lie further from our value than their "
         f"own width plus three of our standard errors is {far}. The regression errors are exact; the rest come from "
-        f"{trials:,} data sets with 10 splits each. Grey is the published interval, and bars are our 95% limits."
+        f"{trials:,} data sets with J = 10 splits each. Grey is the published interval, and bars are our 95% limits."
     )
     return Section("The published intervals", text, {"published_intervals": figure})

@@ -1,10 +1,12 @@
 """What the paper says in words about its seven methods, each turned into a number with a range."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 import calib
+from calib_experiments.conclusions import conclusion
 from calib_experiments.estimates import Estimate, correlation, highest, highest_on_new_trials, lowest, mean, rates
 from calib_experiments.frame import Claim
 
@@ -15,47 +17,66 @@ LITTLE = 0.05  # the most power that more splits or halvings may add, if fewer a
 EXCEPTIONS = ["Regression 2", "Regression 4"]
 
 
-def size_claims(result: calib.Result, tables: calib.Result) -> list[Claim]:
+def type1_error(result: calib.Result, tables: calib.Result) -> tuple[list[Claim], list[str]]:
+    """The claims about it, and our conclusions."""
+
     def size(test: str, sizes: str, **where: Any) -> list[Estimate]:
         return rates(result, "type1", cells(result, test, sizes, **where))
 
-    found: list[tuple[Estimate, str, float, float]] = []
+    found: list[Claim] = []
     for test in "resampled_t", "pseudo_bootstrap":
         for sizes in HALVES, TENTH:
             fewer, more = size(test, sizes, k=5), size(test, sizes)
             found += [
-                (lowest(more), f"{test} at {sizes} exceeds 10% everywhere (its lowest)", ALPHA, 1),
-                (mean(more) - mean(fewer), f"{test} at {sizes} worsens with k (mean, 15 less 5)", 0, 1),
+                lowest(more).at_least(f"{test} at {sizes} rejects too often in every setting (its lowest)", ALPHA),
+                (mean(more) - mean(fewer)).at_least(f"{test} at {sizes} gets worse from J = 5 to 15 (the rise)", 0),
             ]
         growth = mean(size(test, HALVES)) - mean(size(test, TENTH))
-        found.append((growth, f"{test} worsens with larger test sets (mean, n/2 less n/10)", 0, 1))
+        found.append(growth.at_least(f"{test} gets worse from n2 = n/10 to n/2 (the rise)", 0))
 
-    above, below = _split_by_rho(result, tables)
-    for rows, words, low, high in (
-        (above, "is liberal where rho is above", ALPHA, 1),
-        (below, "is conservative where rho is below", 0, ALPHA),
-    ):
-        if rows:
-            words = f"corrected_t {words} n_test / (n_train + n_test) (mean of {len(rows)} cells)"
-            found.append((mean(rates(result, "type1", rows)), words, low, high))
+    above, below = (rates(result, "type1", rows) for rows in _split_by_rho(result, tables))
+    if above:
+        words = f"corrected_t rejects too often where rho is above n2 / (n1 + n2) (mean of {len(above)} cases)"
+        found.append(mean(above).at_least(words, ALPHA))
+    if below:
+        words = f"corrected_t is conservative where rho is below n2 / (n1 + n2) (mean of {len(below)} cases)"
+        found.append(mean(below).at_most(words, ALPHA))
     for problem in EXCEPTIONS:
         (own,) = size("corrected_t", TENTH, problem=problem, quantity="difference")
-        found.append((own, f"corrected_t at {TENTH} is liberal for A - B in {problem}", ALPHA, 1))
+        found.append(own.at_least(f"corrected_t at {TENTH} rejects too often for A - B in {problem}", ALPHA))
 
     at_tenth = {test: size(test, TENTH) for test in METHODS}
-    for words, measure in ("highest Type I error", highest), ("mean distance from 10%", _mean_distance):
+    for words, measure in ("its worst setting", highest), ("its mean distance from 0.1", _mean_distance):
         values = {test: measure(at_tenth[test]) for test in METHODS}
         ours = values.pop("conservative_z")
-        words = f"conservative_z at {TENTH} has the best size, by {words} (the next best's less its own)"
-        found.append((lowest(values.values()) - ours, words, 0, 1))
-    found.append((mean(size("conservative_z", HALVES)), f"conservative_z at {HALVES} is conservative (mean)", 0, ALPHA))
+        words = f"conservative_z at {TENTH} is the best, judged by {words} (its lead)"
+        found.append((lowest(values.values()) - ours).at_least(words, 0))
+    words = f"conservative_z at {HALVES} is conservative (mean)"
+    found.append(mean(size("conservative_z", HALVES)).at_most(words, ALPHA))
     for test, among in (
         ("holdout_z", size("holdout_z", HALVES) + at_tenth["holdout_z"]),
         ("t_5x2cv", at_tenth["t_5x2cv"]),
     ):
-        words = f"{test} is sometimes liberal (its highest on half the trials, measured on the others)"
-        found.append((highest_on_new_trials(among), words, ALPHA, 1))
-    return [value.claim(words, low, high, "Claims about Type I error") for value, words, low, high in found]
+        words = f"{test} sometimes rejects too often (its worst setting on half the trials, measured on the others)"
+        found.append(highest_on_new_trials(among).at_least(words, ALPHA))
+    claims = [replace(claim, topic="Claims about the Type I error") for claim in found]
+    return claims, _of_type1_error({test: mean(own) for test, own in at_tenth.items()})
+
+
+def _of_type1_error(size: dict[str, Estimate]) -> list[str]:
+    plain, corrected, z = size["resampled_t"], size["corrected_t"], size["conservative_z"]
+    return [
+        conclusion(
+            "methods that ignore the overlap of splits reject too often",
+            [plain.side(ALPHA), size["pseudo_bootstrap"].side(ALPHA)],
+            f"the Type I error is {plain} for the resampled t and {size['pseudo_bootstrap']} for the pseudo-bootstrap",
+        ),
+        conclusion(
+            "the paper's two remedies remove most of that excess",
+            [(plain * 0.5 - one).side(-ALPHA / 2) for one in (corrected, z)],
+            f"it is {corrected} for the corrected t and {z} for the conservative Z",
+        ),
+    ]
 
 
 def _mean_distance(sizes: list[Estimate]) -> Estimate:
@@ -79,22 +100,39 @@ def _split_by_rho(result: calib.Result, tables: calib.Result) -> tuple[list[dict
     return above, below
 
 
-def power_claims(result: calib.Result) -> list[Claim]:
-    found: list[tuple[Estimate, str, float, float]] = []
-    for sizes in HALVES, TENTH:
-        weakest = mean_power(result, "t_5x2cv", sizes, like_size=True)
-        # At like size the plain and the corrected form of a method are one test.
-        for test in "holdout_z", "conservative_z", "corrected_t", "corrected_pseudo_bootstrap":
-            lead = mean_power(result, test, sizes, like_size=True) - weakest
-            found.append((lead, f"At like size t_5x2cv has less power than {test} at {sizes} (mean lead)", 0, 1))
-    for test in "corrected_t", "conservative_z":
-        gain = mean_power(result, test, NINE_TENTHS, k=25) - mean_power(result, test, NINE_TENTHS)
-        found.append((gain, f"15 splits suffice for {test} (mean power added by 25)", -1, LITTLE))
+def power(result: calib.Result) -> tuple[list[Claim], list[str]]:
+    """The claims about it, and our conclusions."""
+    found: list[Claim] = []
+    # At an equal Type I error the plain and the corrected form of a method are one test.
+    rivals = "holdout_z", "conservative_z", "corrected_t", "corrected_pseudo_bootstrap"
+    equal = {
+        sizes: {test: mean_power(result, test, sizes, like_size=True) for test in ("t_5x2cv", *rivals)}
+        for sizes in (HALVES, TENTH)
+    }
+    for sizes, own in equal.items():
+        words = f"At an equal Type I error, {{}} at {sizes} has more power than t_5x2cv (its lead)"
+        found += [(own[test] - own["t_5x2cv"]).at_least(words.format(test), 0) for test in rivals]
+    by_splits = {
+        test: mean_power(result, test, NINE_TENTHS, k=25) - mean_power(result, test, NINE_TENTHS)
+        for test in ("corrected_t", "conservative_z")
+    }
+    for test, gain in by_splits.items():
+        found.append(gain.at_most(f"J = 15 is enough for {test} (the power that J = 25 adds)", LITTLE))
     most = mean_power(result, "conservative_z", NINE_TENTHS, halvings=20)
-    for halvings in 5, 10:
-        gain = most - mean_power(result, "conservative_z", NINE_TENTHS, halvings=halvings)
-        found.append((gain, f"{halvings} halvings suffice for conservative_z (mean power added by 20)", -1, LITTLE))
-    return [value.claim(words, low, high, "Claims about power") for value, words, low, high in found]
+    by_halvings = {count: most - mean_power(result, "conservative_z", NINE_TENTHS, halvings=count) for count in (5, 10)}
+    for count, gain in by_halvings.items():
+        found.append(gain.at_most(f"M = {count} is enough for conservative_z (the power that M = 20 adds)", LITTLE))
+    corrected, five_by_two = equal[HALVES]["corrected_t"], equal[HALVES]["t_5x2cv"]
+    conclusions = [
+        conclusion(
+            "the corrected t has more power (the chance to reject a false value) than 5x2cv",
+            [(corrected - five_by_two).side()],
+            f"{corrected} against {five_by_two}, at n2 = n/2 and an equal Type I error",
+        ),
+        f"At n1 = 9n/10, going from J = 15 to 25 changes the corrected t's power by {by_splits['corrected_t']}, and "
+        f"going from M = 10 to 20 changes the conservative Z's by {by_halvings[10]}.",
+    ]
+    return [replace(claim, topic="Claims about power") for claim in found], conclusions
 
 
 def mean_power(result: calib.Result, test: str, sizes: str, like_size: bool = False, **where: Any) -> Estimate:

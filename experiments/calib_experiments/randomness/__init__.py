@@ -5,7 +5,19 @@ from itertools import product
 import calib
 from calib.figures import panel_grid
 from calib.reporting import markdown_table
-from calib_experiments.advice import ADVICE, ALPHA, Series, change, draw_series, finding, finish, series_table
+from calib_experiments.advice import (
+    ADVICE,
+    ALPHA,
+    TERMS,
+    Series,
+    change,
+    draw_series,
+    finding,
+    finish,
+    level_claim,
+    series_table,
+)
+from calib_experiments.conclusions import by_side, conclusion
 from calib_experiments.estimates import rate
 from calib_experiments.frame import Claim, Findings, Run, Section
 
@@ -49,8 +61,36 @@ def reproduce(run: Run) -> Findings:
         for estimand, problem in product(ESTIMANDS, problems)
     }
     sections = [_section(estimand, problems, sizes) for estimand in ESTIMANDS]
-    title = "Which randomness does a test see?"
-    return Findings(title, _claims(sizes, problems), [*sections, _widths(run.result, problems)], LEAD)
+    return Findings(
+        "Which randomness does a test see?",
+        _claims(sizes, problems),
+        [*sections, _widths(run.result, problems)],
+        LEAD,
+        conclusions=_conclusions(sizes, problems),
+        terms=f"{TERMS} The true value is that of the very models that were trained (fitted), or that of the "
+        "algorithms, over all seeds and training sets (expected).",
+    )
+
+
+def _conclusions(sizes: Sizes, problems: list[str]) -> list[str]:
+    (twins, pair), fewest, most = problems, SEEDS[0], SEEDS[-1]
+    models, algorithms = (sizes[estimand, twins][EXAMPLES][most] for estimand in ESTIMANDS)
+    few, many = (sizes["expected", pair][OVER_SEEDS][count] for count in (fewest, most))
+    both = {f'"{problem}"': sizes["expected", problem][BOTH][most] for problem in problems}
+    return [
+        conclusion(
+            "a bootstrap of test examples rejects too often when it is used to compare algorithms",
+            [algorithms.side(ALPHA)],
+            f'for "{twins}" with {most} seeds, its Type I error is {algorithms} for the algorithms and {models} for '
+            "the fitted models",
+        ),
+        conclusion(
+            "a t test over seeds rejects too often, and more so with more seeds",
+            [few.side(ALPHA), (many - few).side()],
+            f'for "{pair}", its Type I error for the algorithms is {few} with {fewest} seeds and {many} with {most}',
+        ),
+        by_side(f"with a bootstrap of both the {most} seeds and the examples, that for the algorithms", both, ALPHA),
+    ]
 
 
 def _rows(method: str, estimand: str, problem: str) -> dict[int, dict[str, object]]:
@@ -63,7 +103,7 @@ def _rows(method: str, estimand: str, problem: str) -> dict[int, dict[str, objec
 
 
 def _claims(sizes: Sizes, problems: list[str]) -> list[Claim]:
-    valid, liberal = (0.0, ALPHA), (ALPHA, 1.0)
+    valid, liberal = True, False
     advice = [
         ("A bootstrap of examples is valid for the fitted models", EXAMPLES, ["fitted"], problems, valid),
         ("A bootstrap of examples misses the chance in training", EXAMPLES, ["expected"], problems, liberal),
@@ -71,8 +111,8 @@ def _claims(sizes: Sizes, problems: list[str]) -> list[Claim]:
         ("A bootstrap of seeds and examples is valid", BOTH, list(ESTIMANDS), problems, valid),
     ]
     return [
-        size.claim(f"{problem}; {estimand}; seeds = {count}: Type I error", *bounds, topic)
-        for topic, method, estimands, names, bounds in advice
+        level_claim(size, f"The {method} ({problem}; {estimand}; seeds = {count})", is_valid, topic)
+        for topic, method, estimands, names, is_valid in advice
         for estimand, problem in product(estimands, names)
         for count, size in sizes[estimand, problem][method].items()
     ]
@@ -90,7 +130,7 @@ def _section(estimand: str, problems: list[str], sizes: Sizes) -> Section:
         for method, series in methods.items():
             draw_series(panel, series, METHODS[method][1], method)
     figures = {f"type1_{estimand}": finish(figure)}
-    return Section(f"The estimand `{estimand}`", "\n\n".join(text), figures)
+    return Section(f"When the true value is `{estimand}`", "\n\n".join(text), figures)
 
 
 def _widths(result: calib.Result, problems: list[str]) -> Section:
@@ -100,6 +140,6 @@ def _widths(result: calib.Result, problems: list[str]) -> Section:
         table.append([problem, method, *(f"{row['width']:.3f} / {2 * 1.96 * row['estimate_sd']:.3f}" for row in rows)])
     text = (
         "Each cell has the mean width of the 95% interval, and then 3.92 standard deviations of the estimate: about "
-        "the width that the estimand `expected` calls for.\n\n"
+        "the width that a comparison of the algorithms calls for.\n\n"
     )
     return Section("Widths", text + markdown_table(table, ["problem", "method", *(f"fits = {n}" for n in SEEDS)]))
