@@ -76,11 +76,12 @@ def measure(run: Run) -> tuple[list[Claim], list[str], Section]:
             table.append([test, row["n_train"], row["estimand"], f"{row['truth']:.3f}", bias, covers, row["trials"]])
     nominal_line(left, LEVEL)
     add_legend(figure)
+    matches, misses = sum(claim.confirmed for claim in claims), sum(not claim.agrees for claim in claims)
     conclusions = [
         by_side("for the error of least squares trained on 100 rows, the coverage", coverages, LEVEL),
-        f"Of those {len(STORED)} coverages and the intervals' {len(STORED)} mean widths, "
-        f"{sum(claim.inside for claim in claims)} lie in the range allowed around what Schulz-Kümpel and others (2024) "
-        "measured.",
+        f"Of those {len(STORED)} coverages and the intervals' {len(STORED)} mean widths, {matches} clearly match what "
+        f"Schulz-Kümpel and others (2024) measured, and {misses} clearly differ; the trials leave "
+        f"{len(claims) - matches - misses} open.",
     ]
     text = (
         "Least squares on 100 rows of 20 standard normal features, five of them with a coefficient of 1, and unit "

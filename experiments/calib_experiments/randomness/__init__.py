@@ -89,7 +89,7 @@ def _conclusions(sizes: Sizes, problems: list[str]) -> list[str]:
             [few.side(ALPHA), (many - few).side()],
             f'for "{pair}", its Type I error for the algorithms is {few} with {fewest} seeds and {many} with {most}',
         ),
-        by_side(f"with a bootstrap of both the {most} seeds and the examples, that for the algorithms", both, ALPHA),
+        by_side(f"when {most} seeds are resampled with the examples, the Type I error for the algorithms", both, ALPHA),
     ]
 
 

@@ -16,7 +16,7 @@ RESULTS_TRIALS = 2000
 ALPHA = 0.05
 RERUNS = 4
 RECOMMENDED, ONE_REPEAT = (f"corrected_kfold_t, {folds_in_words(10, repeats)}" for repeats in (10, 1))
-RIVALS = {"t_5x2cv": "5x2cv", "corrected_t": "15 random splits", ONE_REPEAT: "10 folds"}
+RIVALS = {"t_5x2cv": "5x2cv", "corrected_t": "15 random splits", ONE_REPEAT: "one run of 10 folds"}
 TERMS = (
     "Replicability is the chance that two runs of a test on one data set, shuffled anew, reach the same verdict. The "
     "Type I error is how often a test rejects the true difference; it should be at most 0.05."
@@ -102,7 +102,7 @@ def _conclusions(problems: dict[str, Tests], sizes: list[Estimate]) -> list[str]
     others = listed(f"{one} on {name}" for one, name in zip(rivals, RIVALS.values(), strict=True))
     return [
         conclusion(
-            "the corrected t on 10 repeats of 10 folds is more replicable than the usual cheaper tests",
+            "the corrected t on 10 repeats of 10 folds is more replicable than 5x2cv, and than itself on fewer splits",
             [(recommended - rival).side() for rival in rivals],
             f"its mean over {len(problems)} problems is {recommended}, against {others}",
         ),
