@@ -9,7 +9,7 @@ from calib._base.errors import InputError
 
 MARGIN = 1.96  # standard errors
 RULE = (
-    f"Each claim is turned into a range of values. Our value has a margin of {MARGIN} Monte Carlo standard errors on "
+    f"Each claim is turned into a range of values. Our value has a margin of about {MARGIN} standard errors on "
     'each side, and more if the trials are few. "Yes" means that the whole margin lies in the range, and "NO" that '
     'none of it does. "Within error" means that a part does: the run neither confirms nor refutes the claim.'
 )

@@ -51,11 +51,18 @@ class Estimate:
 
     @property
     def margin(self) -> float:
-        """The half-width of a 95% interval. For rates it is no less than what so few trials could have missed."""
-        trials = len(self.deviations)
-        by_error = self.se * special.stdtrit(trials - 1, 0.975) * math.sqrt(trials / (trials - 1)) if trials > 1 else 1
-        is_floored = math.isfinite(sum(self.bounds)) or not self.deviations.any()
-        return float(max(calib.rate(0, trials).high * is_floored, by_error))
+        """The half-width of a 95% interval: 1.96 standard errors, and more where few trials make those unsure."""
+        trials, spread = len(self.deviations), self.value * (1 - self.value)
+        if trials < 2:
+            return math.inf
+        margins = [self.se * special.stdtrit(trials - 1, 0.975) * math.sqrt(trials / (trials - 1))]
+        if math.isfinite(sum(self.bounds)) or not self.deviations.any():
+            margins.append(calib.rate(0, trials).high)  # what no trial has shown can still be this common
+        if np.allclose(self.bounds, _RATE) and spread > 0 and self.se > 0:
+            # A rate that came out too near 0 or 1 has too small an error as well. Wilson's limits allow for that.
+            wilson = calib.rate(self.value * (worth := spread / self.se**2), worth)
+            margins += [wilson.high - self.value, self.value - wilson.low]
+        return float(max(margins))
 
     def side(self, level: float = 0.0) -> int:
         """1 if the value lies above `level` with its whole margin, -1 if below it, and else 0."""

@@ -4,10 +4,9 @@ import re
 import shutil
 import textwrap
 
-from calib._base.citations import CITATIONS
-
 import calib
 from calib import write_report
+from calib._base.citations import CITATIONS
 from calib.figures import save_figure
 from calib.reporting import display_name, format_rate, markdown_table, markdown_text
 from calib.results.joined import write_table

@@ -20,6 +20,7 @@ from .grid import ALPHA, FAMILIES, HALVES, METHODS, NINE_TENTHS, QUANTITIES, TEN
 Row = dict[str, Any]
 _SWEEPS = [("corrected_t", "k"), ("conservative_z", "k"), ("conservative_z", "halvings")]
 _VALUES = {"k": [5, 10, 15, 25], "halvings": [5, 10, 20]}
+_LETTERS = {"k": "J", "halvings": "M"}  # the paper's
 _COLOURS = {5: "#E69F00", 10: "#009E73", 15: "#0072B2", 20: "#882255", 25: "#000000"}
 
 
@@ -34,20 +35,22 @@ def sections(result: calib.Result) -> list[Section]:
         Section(
             "Type I error of the seven methods",
             "How often each method rejects the true value, over the 37 settings and quantities (Letter's tree counts "
-            "once). 5x2cv has sizes of its own, (n/2, n/2), and stands beside both pairs.\n\n"
+            "once). 5x2cv always has (n1, n2) = (n/2, n/2), and stands beside both pairs.\n\n"
             + _size_table(result, [(test, sizes, {}) for sizes in (HALVES, TENTH) for test in METHODS]),
             {"type1": _sizes(result)},
         ),
         Section(
             "Curves over the null value",
-            "The data stay fixed and the null value moves. The vertical line is the truth, where a curve's height is "
+            "The null value is the one that a method tries to reject. It moves here, while the data stay fixed. "
+            "The vertical line is the truth, where a curve's height is "
             "the Type I error; elsewhere it is power. Differences are A's loss less B's, as in the paper. There is one "
             "figure for each problem and for A - B, A and B. Bands are 95% Monte Carlo limits.",
             curves,
         ),
         Section(
-            "The number of splits and of halvings",
-            f"At {NINE_TENTHS}: k is swept at 10 halvings, and halvings at k = 15. The figures show A - B.\n\n"
+            "The number of splits J and of halvings M",
+            f"Here (n1, n2) = {NINE_TENTHS}. J (our `k`) varies at M = 10, and M (our `halvings`) at J = 15. The "
+            "figures show A - B.\n\n"
             + _size_table(
                 result,
                 [
@@ -65,13 +68,19 @@ def _size_table(result: calib.Result, designs: list[tuple[str, str, dict[str, in
     lines = []
     for test, sizes, keys in designs:
         found = sorted(rates(result, "type1", cells(result, test, sizes, **keys)), key=lambda one: one.value)
-        name = ", ".join([display_name(test), *(f"{key} = {value}" for key, value in keys.items())])
+        name = ", ".join([display_name(test), *(f"{_LETTERS[key]} = {value}" for key, value in keys.items())])
         lines.append([name, sizes, *(format_rate(one.value, one.se) for one in (found[0], mean(found), found[-1]))])
-    return markdown_table(lines, ["method", "training and test rows", "lowest", "mean", "highest"])
+    return markdown_table(lines, ["method", "(n1, n2)", "lowest", "mean", "highest"])
 
 
 def _sizes(result: calib.Result) -> Figure:
-    figure, panels = panel_grid(2, titles=[HALVES, TENTH], xlabel="Type I error", panel_size=(3.5, 8), sharex=True)
+    figure, panels = panel_grid(
+        2,
+        titles=[f"(n1, n2) = {sizes}" for sizes in (HALVES, TENTH)],
+        xlabel="Type I error",
+        panel_size=(3.5, 8),
+        sharex=True,
+    )
     for sizes, panel in zip((HALVES, TENTH), panels, strict=True):
         for place, test in enumerate(METHODS):
             rows = cells(result, test, sizes)
@@ -106,11 +115,13 @@ def _head_to_head(result: calib.Result, family: str, quantity: str) -> Figure:
 
 def _sweeps(result: calib.Result, family: str) -> Figure:
     places = [(problem, *sweep) for problem in _settings(result, family, "difference") for sweep in _SWEEPS]
-    figure, panels = _curve_grid([f"{problem}\n{test} by {key}" for problem, test, key in places], "difference", 3)
+    figure, panels = _curve_grid(
+        [f"{problem}\n{test} by {_LETTERS[key]}" for problem, test, key in places], "difference", 3
+    )
     for (problem, test, key), panel in zip(places, panels, strict=True):
         where: dict[str, Any] = {"problem": problem, "quantity": "difference"}
         rows = [cells(result, test, NINE_TENTHS, **where, **{key: value})[0] for value in _VALUES[key]]
-        looks = [{"label": f"{key} = {value}", "color": _COLOURS[value]} for value in _VALUES[key]]
+        looks = [{"label": f"{_LETTERS[key]} = {value}", "color": _COLOURS[value]} for value in _VALUES[key]]
         _curves(result, panel, rows, looks, 5 * cells(result, test, NINE_TENTHS, **where)[0]["estimate_sd"])
     add_legend(figure)
     fix_layout(figure)
