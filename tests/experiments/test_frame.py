@@ -62,9 +62,8 @@ def test_a_copy_runs_resumes_and_keeps_its_comparison(command, tmp_path, name, t
     status, printed, _ = command("reproduce", name, "--trials", "40", "--seed", "3")
     out = tmp_path / "out" / name
     assert status == 0
-    assert (
-        "agree with this run: 1 of 2. This one does not:\n- fails: claimed 2 to 3, measured 1.000 (0.100)." in printed
-    )
+    assert "agree with this run: 1 of 2 (1 only within Monte Carlo error" in printed
+    assert "This one does not:\n- fails: claimed 2 to 3, measured 1.000 (0.100).\n" in printed
     assert "Type I error of resampled_t (uncorrected) is 0." in printed
     assert "power" not in printed  # the learners tie
     assert printed.endswith(f"Left out.\nReport: {Path('out', name, 'report.md')}\n")
