@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from calib._base.seeds import Trials
-from calib.engine.evidence import estimate_scores, fitted_request, job_requests, run_block
+from calib.engine.evidence import Block, estimate_scores, fitted_request, job_requests, run_block
 from calib.engine.fitting import Fits, fit_trials, kept_bytes
 from calib.engine.growth import Earlier
 from calib.engine.plan import Plan, series_of
@@ -70,13 +70,20 @@ class JobRun:
         self.job, self.truths, self.libraries = replace(self.job, tie_value=plan.tie_value), plan.truths, plan.libraries
         missing = gaps(self.folder.blocks.get(self.series, []), self.study.trials)
         self.report("trials", self.study.trials - sum(map(len, missing)))
-        for _, block in self.workers.as_completed(run_block, self._blocks(missing)):
-            self.folder.add_block(self.series, block.trials.start, block.trials.stop, block.parquet)
+        # A thread writes its own blocks: one writer for all would hold many cores back.
+        work = (lambda *task: self._write(run_block(*task))) if self.workers.is_local else run_block
+        for _, block in self.workers.as_completed(work, self._blocks(missing)):
+            if not self.workers.is_local:
+                self._write(block)
             if block.seconds:
                 kind, seconds = self._taken_over.pop(block.trials.start), block.seconds / len(block.trials)
                 self._seconds_per_trial[kind] = min(self._seconds_per_trial.get(kind, math.inf), seconds)
             self.report("trials", len(block.trials))
         self.earlier.forget()
+
+    def _write(self, block: Block) -> Block:
+        self.folder.add_block(self.series, block.trials.start, block.trials.stop, block.parquet)
+        return block
 
     def _try_own_tests(self) -> None:
         """So that a mistake in a user's test shows before the long work."""

@@ -45,8 +45,9 @@ def all_cores() -> int:
 class Workers:
     """Calls functions of the form `function(study, *arguments)`."""
 
-    def __init__(self, submit: Callable[..., Future[Any]], count: int, stop: threading.Event) -> None:
+    def __init__(self, submit: Callable[..., Future[Any]], count: int, stop: threading.Event, is_local: bool) -> None:
         self._submit, self.count, self.stop = submit, count, stop
+        self.is_local = is_local  # threads of this process
         self.libraries: list[Versions] = [versions()]  # of this process, and of every worker that has answered
 
     def as_completed(
@@ -170,7 +171,7 @@ def open_workers(
             return executor.submit(_call_unpacked, function, code_version(), shared, *arguments)
 
         stack.callback(stop.set)
-        yield Workers(submit, count or all_cores(), stop)
+        yield Workers(submit, count or all_cores(), stop, shared is study)
 
 
 def _processes(stack: ExitStack, count: int) -> Executor:

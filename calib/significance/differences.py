@@ -14,6 +14,8 @@ from calib.significance.aligning import aligned_scores
 from calib.significance.result import ROUNDING, Batch, StandardErrorResult, default_null, kept_units
 
 LARGEST_SCORE = 1e100  # squares of scores, and their sums, must stay finite
+_SHORT_AXIS = 256
+_KEPT_SHARE = 1e-3  # of a sum of squares, once the mean is taken off: 12 digits or more
 _SQUARES = {len(axes): f"...{axes},...{axes}->..." for axes in ("i", "ij", "ijk")}
 
 
@@ -71,6 +73,23 @@ def size_ratio(n_train: float | None, n_test: float | None) -> float:
 
 def mean_and_squares(values: NDArray[np.float64]) -> tuple[Batch, Batch]:
     """The mean over the last axis, and the sum of squared deviations from it."""
+    count = values.shape[-1]
+    if count > _SHORT_AXIS:
+        return _by_deviations(values)
+    values = np.ascontiguousarray(values)  # the order of einsum's sums depends on the layout
+    total, raw = np.einsum("...i->...", values), np.einsum("...i,...i->...", values, values)
+    mean = total / count
+    squares = raw - total * mean
+    cancelled = squares < _KEPT_SHARE * raw
+    if values.ndim == 1:
+        return _by_deviations(values) if cancelled else (mean, squares)
+    if np.count_nonzero(cancelled):
+        mean[cancelled], squares[cancelled] = _by_deviations(values[cancelled])
+    return mean, squares
+
+
+def _by_deviations(values: NDArray[np.float64]) -> tuple[Batch, Batch]:
+    """Accurate at any length and offset, but NumPy starts each short line of it at a high price."""
     mean = np.add.reduce(values, axis=-1) / values.shape[-1]
     deviations = values - mean[..., None]
     return mean, np.add.reduce(np.square(deviations, out=deviations), axis=-1)

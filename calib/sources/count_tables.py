@@ -2,22 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaln, xlog1py, xlogy
 
-from calib_kernels.arrays import Floats, Rows, Seeds
-from calib_kernels.sources.dietterich import fill_aliases, look_up
-
-
-class CountTable(NamedTuple):
-    first_given: int
-    aliases: np.ndarray
-    lowest: Rows
-
-    def draw(self, seeds: Seeds, step: int, given: Rows) -> Rows:
-        return look_up(seeds, step, given, *self)
+from calib_kernels.arrays import Floats
+from calib_kernels.sources.dietterich import CountTable, fill_aliases
 
 
 def _reach(variance: float) -> int:

@@ -3,8 +3,9 @@
 import json
 import re
 import shutil
+import threading
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ _LOCK = ".calib-lock"
 _UNFINISHED = ".calib-partial"
 _PLAN = re.compile(r"_([0-9a-f]{12})-([0-9a-f]{8})\.json")
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_MOST_WRITERS = 64
 _ELSEWHERE = "use another folder, or delete this one"
 
 
@@ -53,6 +55,7 @@ class Folder:
         self._has_summary = (path / SUMMARY).exists()
         self.blocks: dict[str, list[BlockFile]] = {}
         self.plans: dict[str, Any] = {}
+        self._is_open, self._writers = True, threading.Semaphore(_MOST_WRITERS)
         self.trials.mkdir(exist_ok=True)
         for file in [*self.trials.iterdir(), *path.glob(f".*{_UNFINISHED}")]:
             block, plan = BlockFile.parse(file), _PLAN.fullmatch(file.name)
@@ -65,8 +68,17 @@ class Folder:
 
     def add_block(self, job: str, start: int, stop: int, content: bytes) -> None:
         block = BlockFile.named(self.trials, job, start, stop, content).shown(not self._has_summary)
-        write_whole(block.path, content)
-        self.blocks.setdefault(job, []).append(block)
+        with self._writers:
+            if self._is_open:
+                write_whole(block.path, content)
+                self.blocks.setdefault(job, []).append(block)
+
+    def close(self) -> None:
+        """Wait for the blocks that are being written, and drop any that a stopped run's threads still finish."""
+        self._is_open = False
+        for _ in range(_MOST_WRITERS):
+            self._writers.acquire()
+        self._writers.release(_MOST_WRITERS)
 
     def add_plan(self, job: str, plan: Any) -> None:
         """Keep what was settled before a job's trials. Readers of Parquet folders skip names that start with `_`."""
@@ -108,7 +120,8 @@ def claim(path: Path, identity: dict[str, Any], size: int, series: Collection[st
             write_whole(path / _MANIFEST, json.dumps(manifest).encode())
         folder = Folder(path, manifest)
         try:
-            yield folder
+            with closing(folder):
+                yield folder
         except (InputError, UserCodeError):
             if not folder.blocks and not (path / SUMMARY).exists():
                 # The study is about to be mended, and a folder without results should not hold that against it.

@@ -54,14 +54,11 @@ class SimulatedPair(Problem):
         """A split's errors depend only on how many test rows are of each kind: five counts replace all its rows."""
         seeds = self.seeds(trials, splitter, "counts")
         second_kind, n_test = self._test_counts(trials, splitter, seeds)
-        binomial, by_kind = self.source.tables.binomial, (n_test - second_kind, second_kind)
-        sizes, scores = (int(n_test.min()), int(n_test.max())), []
+        sizes, scores = (int(n_test.min()), int(n_test.max())), np.empty((2, *second_kind.shape))
         for learner, rates in enumerate(self.source.rates.tolist()):
-            first, second = (
-                binomial(*sizes, rates[kind]).draw(seeds, 2 * learner + kind, by_kind[kind]) for kind in (0, 1)
-            )
-            first += second
-            scores.append((first if self.metric.lower_is_better else n_test - first) / n_test)
+            tables = tuple(self.source.tables.binomial(*sizes, rate) for rate in rates)
+            is_accuracy = not self.metric.lower_is_better
+            dietterich.counted_scores(seeds, 2 * learner, second_kind, n_test, tables, is_accuracy, scores[learner])
         return Scores(scores[0], scores[1])
 
     def _test_counts(self, trials: Trials, splitter: Splitter, seeds: Seeds) -> tuple[Rows, Rows]:
@@ -81,16 +78,18 @@ class SimulatedPair(Problem):
         if isinstance(splitter, SplitsInHalves):
             pool, step = self.n // 2, step + 2
             in_pool = self._deal(seeds, in_pool, [pool, pool, self.n % 2])[:, 0, :2]
-        drawn = self.source.tables.hypergeometric(pool, n_test).draw(seeds, step, np.tile(in_pool, splitter.count))
-        return drawn, np.array([n_test], np.int32)
+        table = self.source.tables.hypergeometric(pool, n_test)
+        drawn = dietterich.look_up(seeds, step, np.ascontiguousarray(in_pool), table, splitter.count)
+        return drawn, np.full(splitter.n_splits, n_test, np.int32)
 
     def _deal(self, seeds: Seeds, in_all: Rows, sizes: list[int]) -> Rows:
         """Share out the rows of the second kind among parts of these sizes, which make a last axis."""
         parts, left = np.empty((*in_all.shape, len(sizes)), np.int32), in_all.copy()
         rows_left = self.n
         for part, size in enumerate(sizes[:-1]):
-            parts[..., part] = self.source.tables.hypergeometric(rows_left, size).draw(seeds, _FIRST_STEP + part, left)
-            left -= parts[..., part]
+            table = self.source.tables.hypergeometric(rows_left, size)
+            parts[..., part] = drawn = dietterich.look_up(seeds, _FIRST_STEP + part, left, table, 1)
+            left -= drawn
             rows_left -= size
         parts[..., -1] = left
         return parts

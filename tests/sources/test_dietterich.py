@@ -8,6 +8,7 @@ import calib
 from calib._base.seeds import Trials
 from calib.sources.count_tables import CountTables
 from calib.study.simulated_pair import SimulatedPair
+from calib_kernels.sources.dietterich import look_up
 
 
 def scores(problem, resampling, trials=20_000):
@@ -27,8 +28,8 @@ def assert_drawn_from(drawn, distribution):
 def test_tables_draw_from_scipys_distributions(rows, given):
     seeds, counts = Trials(0, 0, 100).seeds(), np.full((100, 1000), given, np.int32)
     tables = CountTables()
-    assert_drawn_from(tables.binomial(rows, rows, 0.3).draw(seeds, 0, counts).ravel(), stats.binom(given, 0.3))
-    drawn = tables.hypergeometric(rows, rows // 3).draw(seeds, 1, counts).ravel()
+    assert_drawn_from(look_up(seeds, 0, counts, tables.binomial(rows, rows, 0.3), 1).ravel(), stats.binom(given, 0.3))
+    drawn = look_up(seeds, 1, counts, tables.hypergeometric(rows, rows // 3), 1).ravel()
     assert_drawn_from(drawn, stats.hypergeom(rows, given, rows // 3))
 
 

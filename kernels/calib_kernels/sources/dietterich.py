@@ -1,14 +1,22 @@
 """Dietterich's simulated pair, row by row, and the table look-ups that simulate it count by count."""
 
+from typing import NamedTuple
+
 import numpy as np
-from numpy import uint64
+from numpy import uint32, uint64
 from numpy.typing import NDArray
 
 from calib_kernels.arrays import Floats, Rows, Seeds, Splits
 from calib_kernels.jit import inline, kernel
-from calib_kernels.random.streams import derive, next_word, start, uniform
+from calib_kernels.random.streams import State, derive, next_word, start, uniform
 
-_HALF = uint64(32)
+
+class CountTable(NamedTuple):
+    """The distributions of a count, one line for each likely value of a given count."""
+
+    first_given: int
+    aliases: NDArray[np.uint32]  # (lines, outcomes, 2), from `fill_aliases`
+    lowest: Rows  # each line's first outcome
 
 
 @kernel
@@ -80,20 +88,50 @@ def fill_aliases(chances: Floats, table: NDArray[np.uint32]) -> None:
                 n_poor, n_rich = n_poor + 1, n_rich - 1
 
 
+@inline
+def _look_up(state: State, table: CountTable, given: int) -> tuple[State, int]:
+    """One count from the table's line for `given`, at one random word."""
+    first_given, aliases, lowest = table
+    line = min(uint64(max(given - first_given, 0)), uint64(len(lowest) - 1))
+    state, word = next_word(state)
+    # 48 bits pick the outcome, and what the product leaves over is the coin.
+    product = (word >> uint64(16)) * uint64(aliases.shape[1])
+    outcome, coin = product >> uint64(48), uint32(product >> uint64(16))
+    other = uint64(aliases[line, outcome, 1])
+    keep = uint64(0) - uint64(coin < aliases[line, outcome, 0])
+    return state, lowest[line] + np.int64(other ^ ((outcome ^ other) & keep))
+
+
 @kernel
-def look_up(seeds: Seeds, step: int, given: Rows, first_given: int, table: NDArray[np.uint32], lowest: Rows) -> Rows:
-    """One count for each entry of `given` (trials, draws), from the table's row for that entry: one word a draw."""
-    drawn = np.empty_like(given)
-    outcomes, last = uint64(table.shape[1]), len(table) - 1
-    for trial in range(len(given)):
-        state = start(derive(seeds[trial], step))
-        for draw in range(given.shape[1]):
-            row = uint64(min(max(given[trial, draw] - first_given, 0), last))
-            state, word = next_word(state)
-            # 48 bits pick the outcome, and what the product leaves over is the coin.
-            product = (word >> uint64(16)) * outcomes
-            outcome, coin = product >> uint64(48), (product << uint64(16)) >> _HALF
-            other = uint64(table[row, outcome, 1])
-            keep = uint64(0) - uint64(coin < table[row, outcome, 0])
-            drawn[trial, draw] = lowest[row] + np.int32((outcome & keep) | (other & ~keep))
+def look_up(seeds: Seeds, step: int, given: Rows, table: CountTable, repeats: int) -> Rows:
+    """Counts for the entries of `given` (trials, entries), all of them `repeats` times over."""
+    drawn = np.empty((len(given), repeats * given.shape[1]), np.int32)
+    for trial in range(uint64(len(given))):
+        state, entry = start(derive(seeds[trial], step)), uint64(0)
+        for draw in range(uint64(drawn.shape[1])):
+            state, drawn[trial, draw] = _look_up(state, table, given[trial, entry])
+            entry = entry + uint64(1) if entry + uint64(1) < uint64(given.shape[1]) else uint64(0)
     return drawn
+
+
+@kernel
+def counted_scores(
+    seeds: Seeds,
+    step: int,
+    second_kind: Rows,
+    n_test: Rows,
+    tables: tuple[CountTable, CountTable],
+    accuracy: bool,
+    out: Floats,
+) -> None:
+    """One learner's error or `accuracy` (trials, splits), from each split's test rows of the second kind."""
+    of_first, of_second = tables
+    for trial in range(uint64(len(out))):
+        state = start(derive(seeds[trial], step))
+        for split in range(uint64(out.shape[1])):
+            state, out[trial, split] = _look_up(state, of_first, n_test[split] - second_kind[trial, split])
+        state = start(derive(seeds[trial], step + 1))
+        for split in range(uint64(out.shape[1])):
+            state, count = _look_up(state, of_second, second_kind[trial, split])
+            wrong = out[trial, split] + count
+            out[trial, split] = (n_test[split] - wrong if accuracy else wrong) / n_test[split]
