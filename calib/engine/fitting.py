@@ -13,6 +13,8 @@ from calib._base.seeds import Trials
 from calib.engine.fitted_truth import fitted_scores
 from calib.engine.sharing import fit_in_chunks
 from calib.engine.workers import stop_if_asked
+from calib.learners.from_sums import squared_errors, sums_suffice
+from calib.splitting.related import for_training
 from calib.splitting.sample import Sample, at_rows
 from calib.splitting.scores import Need, Scores
 from calib.splitting.splitter import Splitter, part_of
@@ -83,10 +85,12 @@ def kept_bytes(problem: Problem, requests: Iterable[Need]) -> int:
     )
 
 
-def working_bytes(problem: Problem, splitters: Iterable[Splitter]) -> int:
+def working_bytes(problem: Problem, requests: Sequence[Need]) -> int:
     """The memory that one trial needs while it is being fitted, roughly."""
-    columns = problem.source.task.n_features + 1
-    return max(8 * columns * one.n + 4 * one.held_rows + _row_bytes(problem) * _test_rows(one) for one in splitters)
+    columns, splitters = problem.source.task.n_features + 1, [request.splitter for request in requests]
+    examples = any(request.detail == "examples" for request in requests)
+    row_bytes = _row_bytes(problem) if examples or len(_by_sums(problem)) < len(problem.learners) else 0
+    return max(8 * columns * one.n + 4 * one.held_rows + row_bytes * _test_rows(one) for one in splitters)
 
 
 def fit_trials(problem: Problem, requests: Iterable[Need], trials: Trials) -> Fits:
@@ -103,8 +107,8 @@ def fit_trials(problem: Problem, requests: Iterable[Need], trials: Trials) -> Fi
         work = {
             max((one.splitter for one in served), key=lambda one: one.count): served for served in families.values()
         }
-        size = 1 if problem.holds_gil else max(1, CHUNK_BYTES // working_bytes(problem, work))
         fitted = tuple(request for served in work.values() for request in served)
+        size = 1 if problem.holds_gil else max(1, CHUNK_BYTES // working_bytes(problem, fitted))
         chunks = fit_in_chunks(problem, trials, size, partial(_fit_chunk, work), fitted, kept_bytes(problem, fitted))
         scores |= Fits.join([Fits.paired(chunk) for chunk in chunks]).scores
     return Fits(scores)
@@ -117,19 +121,40 @@ def _fit_chunk(work: dict[Splitter, list[Need]], problem: Problem, trials: Trial
         stop_if_asked()
         if splitter.redraws:
             scores[_key(Need(splitter))] = _fit_redrawn(problem, splitter, trials, sample)
-            continue
-        splits = problem.splits(trials, sample, splitter)
-        predictions = problem.predict(trials, sample, splitter, splits)
-        for request in requests:
-            first = np.s_[:, : request.splitter.n_splits]
-            own = splits if request.splitter == splitter else part_of(splits, first)
-            if request.detail == "fitted":
-                true_scores = fitted_scores(problem, trials, sample, request.splitter, own)
-                scores[request] = [true_scores.of(role) for role in problem.roles]
-            else:
-                predicted = predictions if own is splits else [one[first].copy() for one in predictions]
-                scores[_key(request)] = _score_each(problem, sample, own, predicted, request.detail == "examples")
+        else:
+            scores |= _fit_splits(problem, splitter, requests, trials, sample)
     return [Fits(dict(zip(scores, of_learner, strict=True))) for of_learner in zip(*scores.values(), strict=True)]
+
+
+def _by_sums(problem: Problem) -> list[str]:
+    """The roles of the learners whose scores per split need no predictions."""
+    return [role for role, one in problem.learners.items() if sums_suffice(one, problem.source.task, problem.metric)]
+
+
+def _fit_splits(
+    problem: Problem, splitter: Splitter, requests: list[Need], trials: Trials, sample: Sample
+) -> dict[Need, list[Scores]]:
+    splits, details, scores = problem.splits(trials, sample, splitter), {one.detail for one in requests}, {}
+    training, as_trained = for_training(sample, splits, splitter.split_groups)
+    by_sums = _by_sums(problem) if "splits" in details else []
+    errors = {role: squared_errors(problem.learners[role], training.data, as_trained) for role in by_sums}
+    predicting = {role: one for role, one in problem.learners.items() if role not in errors or "examples" in details}
+    predictions = replace(problem, learners=predicting).predict(trials, training, splitter, as_trained)
+    for request in requests:
+        first = np.s_[:, : request.splitter.n_splits]
+        own = splits if request.splitter == splitter else part_of(splits, first)
+        if request.detail == "fitted":
+            true_scores = fitted_scores(problem, trials, sample, request.splitter, own)
+            scores[request] = [true_scores.of(role) for role in problem.roles]
+            continue
+        predicted = predictions if own is splits else [one[first].copy() for one in predictions]
+        each = _score_each(problem, sample, own, predicted, request.detail == "examples")
+        if errors and request.detail == "splits":
+            by_role = dict(zip(predicting, each, strict=True))
+            by_role |= {role: Scores(errors[role][first], None, None, *related_sizes(sample, own)) for role in errors}
+            each = [by_role[role] for role in problem.learners]
+        scores[_key(request)] = each
+    return scores
 
 
 def _fit_redrawn(problem: Problem, splitter: Splitter, trials: Trials, sample: Sample) -> list[Scores]:

@@ -103,10 +103,7 @@ def forecast(study: str | PathLike[str] | dict[str, Any] | Study, workers: int |
     seconds, disk = (sum(cost) * len(study.jobs) / len(timed) for cost in zip(*costs, strict=True))
     seconds += _SUMMARY_SECONDS_PER_ROW * study.n_cells * study.trials * len(study.alphas)
     loaded = psutil.Process().memory_info().rss  # the libraries and the tables
-    working = max(
-        working_bytes(study.problems[job.problem], [request.splitter for request in job_requests(study, job)])
-        for job in timed
-    )
+    working = max(working_bytes(study.problems[job.problem], job_requests(study, job)) for job in timed)
     per_worker = 2 * max(working, CHUNK_BYTES) + min(
         3 * BLOCK_BYTES, 10 * study.n_cells * study.trials * row_bytes(study)
     )

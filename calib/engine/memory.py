@@ -12,7 +12,7 @@ def keep_freed_memory() -> None:
 
     Faulting them in again would take a third of the time of the fastest studies.
     """
-    np.empty(14_000_000, np.uint8)
+    np.empty(32_000_000, np.uint8)
 
 
 def release_freed_memory() -> None:

@@ -16,7 +16,7 @@ from calib_kernels.learners.class_scores import TIE
 from calib_kernels.learners.linear.cholesky import DEPENDENT
 from calib_kernels.learners.linear.least_squares import NARROW, predict_least_squares
 from calib_kernels.learners.linear.left_out import predict_left_out
-from calib_kernels.learners.linear.line import predict_line
+from calib_kernels.learners.linear.line import fit_lines
 from calib_kernels.learners.linear.wide import predict_wide
 
 
@@ -52,7 +52,7 @@ class LeastSquares(Learner):
         n_features = data.X.shape[2]
         if n_features == 1 and not data.n_classes:
             predictions = np.empty(splits.test.shape)
-            predict_line(data.X.reshape(data.y.shape), data.y, splits, self.ridge, predictions)
+            fit_lines(data.X.reshape(data.y.shape), data.y, splits, self.ridge, False, False, predictions)
             return predictions
         predictions, unsolved = blank_predictions(data, splits, probabilities), np.ones(splits.n_test.shape, bool)
         for solver in _solvers(n_features, splits, probabilities):
