@@ -77,7 +77,8 @@ class JobRun:
                 self._write(block)
             if block.seconds:
                 kind, seconds = self._taken_over.pop(block.trials.start), block.seconds / len(block.trials)
-                self._seconds_per_trial[kind] = min(self._seconds_per_trial.get(kind, math.inf), seconds)
+                # A block that had to compile says little about the next, so the estimate rises only slowly.
+                self._seconds_per_trial[kind] = min(seconds, 2 * self._seconds_per_trial.get(kind, math.inf))
             self.report("trials", len(block.trials))
         self.earlier.forget()
 
@@ -169,5 +170,5 @@ class JobRun:
         shortest = 0.02 + 0.002 * len(self.job.cells)
         seconds = min(25 * shortest, 20.0)
         if self.workers.count > 1:
-            seconds = min(seconds, max(shortest, left * per_trial / (2 * self.workers.count)))
+            seconds = min(seconds, max(shortest, left * per_trial / (self.workers.count + 1)))
         return min(math.ceil(seconds / per_trial), self._largest_block())

@@ -5,6 +5,7 @@ their terms, such as a standard error and its degrees of freedom.
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -89,7 +90,19 @@ def term_columns(result: TestResult) -> Columns:
         # A whole df takes a formula of its own, which rounds differently.
         values["whole_df" if isinstance(result.df, int | np.integer) else "df"] = result.df
     count = np.size(result.estimate)
-    return {name: np.full(count, values.get(name, 0), float) for name in {*values, "df", "whole_df", "setting"}}
+    return {name: _column(count, values.get(name, 0)) for name in {*values, "df", "whole_df", "setting"}}
+
+
+def _column(count: int, values: Any) -> Floats:
+    return np.asarray(values, float) if np.shape(values) == (count,) else _constant(count, np.asarray(values).item())
+
+
+@lru_cache(maxsize=16)
+def _constant(count: int, value: float) -> Floats:
+    """The cells of a block have few of these between them."""
+    column = np.full(count, value, float)
+    column.flags.writeable = False
+    return column
 
 
 def _stored_results(columns: Columns, alternative: str) -> Iterator[tuple[np.ndarray, SpreadResult]]:

@@ -21,14 +21,13 @@ from calib.engine.sharing import sharing_fits
 from calib.engine.summary import Row, summarise_cell, summary_table
 from calib.engine.workers import Stopped, Workers, all_cores, open_workers
 from calib.results.result import Result
-from calib.storage.blocks import BlockReader
+from calib.storage.blocks import WHOLE_TRIALS, BlockReader
 from calib.storage.folder import Folder, claim, finished_trials
 from calib.storage.provenance import Versions, other_versions, other_versions_note, provenance
 from calib.study.study import Study
 
 Progress = Callable[[str, int, int], None]
 _MOST_JOBS_AT_ONCE = 32
-_TRIALS_SUMMARISED_AT_ONCE = 4_000_000
 
 
 def run(
@@ -116,7 +115,7 @@ def _fill(
         runs = [JobRun(study, job, pool, folder, earlier.of(job), report) for job in study.jobs]
         _in_threads([job_run.run for job_run in runs], min(pool.count, _MOST_JOBS_AT_ONCE), pool.stop)
         report("summary", 0)
-        if study.trials > _TRIALS_SUMMARISED_AT_ONCE // 2:
+        if study.trials > WHOLE_TRIALS:
             release_freed_memory()
         readers = [BlockReader(folder.blocks[job_run.series], len(job_run.job.cells)) for job_run in runs]
         used = [job_run.libraries for job_run in runs] + [reader.libraries for reader in readers]
@@ -162,7 +161,9 @@ def _summary_rows(study: Study, runs: list[JobRun], readers: list[BlockReader], 
     calls = []
     for job_run, reader in zip(runs, readers, strict=True):
         calls += [partial(summarise, job_run, reader, group) for group in reader.groups]
-    threads = max(1, min(pool.count, all_cores(), _TRIALS_SUMMARISED_AT_ONCE // study.trials))
+    # A cell read whole takes about the memory that a worker took for its blocks; read by columns, a third as much.
+    cores = min(pool.count, all_cores())
+    threads = max(1, min(cores, 3 * WHOLE_TRIALS * cores // study.trials))
     rows = [row for group in _in_threads(calls, threads, pool.stop) for row in group]
     # A tie search sorts a problem's cells into jobs by training size; the summary keeps the study's order.
     order = {cell.id: (job.problem, cell.design) for job in study.jobs for cell in job.cells}

@@ -19,8 +19,8 @@ _NUMBERS = ("split_mean", "split_variance", "undefined", "n_train", "truth", "sc
 _REPEATED = ("form", "setting", "df", "whole_df")
 _TERMS = (*_REPEATED, "term_0", "term_1")
 _NAME = re.compile(r"_?([0-9a-f]{12})-(\d+)-(\d+)-([0-9a-f]{8})\.parquet")
-# Cells share a row group up to this many rows over all files, and are read together. Past it, a column at a time.
-GROUP_ROWS = 200_000
+GROUP_ROWS = 200_000  # cells share a row group up to this many rows over all files, and are read together
+WHOLE_TRIALS = 2_000_000  # past this, a cell is read a column at a time
 BYTES_PER_ROW = 72
 BYTES_PER_ALPHA = 16
 
@@ -52,9 +52,20 @@ def encode_block(
 ) -> pa.Buffer:
     """A column that a cell lacks is null."""
     schema, count = block_schema(n_alphas).with_metadata(metadata), len(trials)
-    numbers, missing = np.arange(trials.start, trials.stop, dtype=np.int32), pa.nulls(count, pa.float64())
-    filled = [columns | {"cell": np.full(count, cell), "trial": numbers} for cell, columns in cells.items()]
-    arrays = [pa.chunked_array([cell.get(field.name, missing) for cell in filled], field.type) for field in schema]
+    missing = pa.nulls(count, pa.float64())
+
+    def floats(values: np.ndarray | None) -> pa.Array:
+        # `pa.array` gives up the GIL and queues for it again, once for each column of each cell.
+        if values is None:
+            return missing
+        return pa.Array.from_buffers(pa.float64(), count, [None, pa.py_buffer(np.ascontiguousarray(values, float))])
+
+    arrays = [
+        np.repeat(list(cells), count),
+        np.tile(np.arange(trials.start, trials.stop, dtype=np.int32), len(cells)),
+        *(pa.chunked_array([floats(cell.get(name)) for cell in cells.values()]) for name in schema.names[2:-1]),
+        np.concatenate([cell["degenerate"] for cell in cells.values()]),
+    ]
     sink = pa.BufferOutputStream()
     # Random digits do not compress, and trying would take longer than the fastest studies do.
     pq.write_table(
@@ -149,32 +160,36 @@ class BlockReader:
     def cells(self, group: range) -> Iterator[Mapping[str, np.ndarray]]:
         """Each cell's columns; those that are null for it are left out."""
         names = [name for name in self.footers[0].schema.names if name not in ("cell", "trial", *_TERMS)]
-        if self.trials > GROUP_ROWS:
-            first = self._part(0, group, names)
-            yield _LazyColumns(self, group, [name for name in names if not first[name].null_count])
+        first = self._part(0, group, names)
+        names = [name for name in names if first[name].null_count < len(first)]
+        if self.trials > WHOLE_TRIALS:
+            yield _LazyColumns(self, group, names)
             return
-        parts = [self._part(number, group, names) for number in range(len(self.files))]
-        for place in range(len(group)):
-            own = [part.slice(place * (len(part) // len(group)), len(part) // len(group)) for part in parts]
-            table = pa.concat_tables(own)
-            # Arrow joins the pieces without the GIL, which NumPy's conversion would hold.
-            yield {
-                name: table[name].combine_chunks().to_numpy(zero_copy_only=False)
-                for name in names
-                if not table[name].null_count
-            }
+        for columns in self.read(group, names, first):
+            for values in columns.values():
+                values.flags.writeable = False  # several readers may get them
+            yield columns
 
     def _part(self, number: int, group: range, names: list[str]) -> pa.Table:
         with pa.OSFile(str(self.files[number].path)) as source:
             file = pq.ParquetFile(source, metadata=self.footers[number], pre_buffer=False)
             return file.read_row_group(group.start // self.per_group, names, use_threads=False)
 
-    def column(self, group: range, name: str) -> np.ndarray:
-        """One column of a group of one cell."""
-        values = np.empty(self.trials, bool if name == "degenerate" else float)
+    def read(self, group: range, names: list[str], first: pa.Table | None = None) -> list[Columns]:
+        """These columns of each cell that has them. `first` is the first file's part, if it has been read."""
+        cells = [
+            {name: np.empty(self.trials, bool if name == "degenerate" else float) for name in names} for _ in group
+        ]
         for number, file in enumerate(self.files):
-            values[file.start : file.stop] = self._part(number, group, [name])[0].to_numpy()
-        return values
+            part, count = self._part(number, group, names) if number or first is None else first, file.stop - file.start
+            for name in names:
+                column = part[name].chunk(0) if part[name].num_chunks == 1 else part[name].combine_chunks()
+                for place, cell in enumerate(cells):
+                    if (values := column.slice(place * count, count)).null_count:
+                        cell.pop(name, None)
+                    elif name in cell:
+                        cell[name][file.start : file.stop] = values.to_numpy(zero_copy_only=False)
+        return cells
 
 
 @dataclass
@@ -186,7 +201,7 @@ class _LazyColumns(Mapping[str, np.ndarray]):
     def __getitem__(self, name: str) -> np.ndarray:
         if name not in self.names:
             raise KeyError(name)
-        return self.reader.column(self.group, name)
+        return self.reader.read(self.group, [name])[0][name]
 
     def __contains__(self, name: object) -> bool:
         return name in self.names

@@ -124,4 +124,5 @@ def test_one_learner_has_its_raw_score_and_no_power():
 def test_reading_a_column_at_a_time_gives_the_same_summary(monkeypatch):
     whole = run(CLASSES, {"name": ["corrected_t", "mcnemar"]}).summary
     monkeypatch.setattr(blocks, "GROUP_ROWS", 10)
+    monkeypatch.setattr(blocks, "WHOLE_TRIALS", 10)
     assert run(CLASSES, {"name": ["corrected_t", "mcnemar"]}).summary.equals(whole)
