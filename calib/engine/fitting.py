@@ -14,6 +14,7 @@ from calib.engine.fitted_truth import fitted_scores
 from calib.engine.sharing import fit_in_chunks
 from calib.engine.workers import stop_if_asked
 from calib.learners.from_sums import squared_errors, sums_suffice
+from calib.learners.learner import Learner
 from calib.splitting.related import for_training
 from calib.splitting.sample import Sample, at_rows
 from calib.splitting.scores import Need, Scores
@@ -117,12 +118,14 @@ def fit_trials(problem: Problem, requests: Iterable[Need], trials: Trials) -> Fi
 def _fit_chunk(work: dict[Splitter, list[Need]], problem: Problem, trials: Trials) -> list[Fits]:
     """Of each learner alone."""
     sample, scores = problem.draw(trials, next(iter(work)).n, work), {}
+    calls = sum(not splitter.redraws for splitter in work)
+    learners = {role: one.for_one_batch(calls) if calls > 1 else one for role, one in problem.learners.items()}
     for splitter, requests in work.items():
         stop_if_asked()
         if splitter.redraws:
             scores[_key(Need(splitter))] = _fit_redrawn(problem, splitter, trials, sample)
         else:
-            scores |= _fit_splits(problem, splitter, requests, trials, sample)
+            scores |= _fit_splits(problem, learners, splitter, requests, trials, sample)
     return [Fits(dict(zip(scores, of_learner, strict=True))) for of_learner in zip(*scores.values(), strict=True)]
 
 
@@ -132,13 +135,19 @@ def _by_sums(problem: Problem) -> list[str]:
 
 
 def _fit_splits(
-    problem: Problem, splitter: Splitter, requests: list[Need], trials: Trials, sample: Sample
+    problem: Problem,
+    learners: dict[str, Learner],
+    splitter: Splitter,
+    requests: list[Need],
+    trials: Trials,
+    sample: Sample,
 ) -> dict[Need, list[Scores]]:
+    """`learners` are the problem's, for this sample alone."""
     splits, details, scores = problem.splits(trials, sample, splitter), {one.detail for one in requests}, {}
     training, as_trained = for_training(sample, splits, splitter.split_groups)
     by_sums = _by_sums(problem) if "splits" in details else []
     errors = {role: squared_errors(problem.learners[role], training.data, as_trained) for role in by_sums}
-    predicting = {role: one for role, one in problem.learners.items() if role not in errors or "examples" in details}
+    predicting = {role: one for role, one in learners.items() if role not in errors or "examples" in details}
     predictions = replace(problem, learners=predicting).predict(trials, training, splitter, as_trained)
     for request in requests:
         first = np.s_[:, : request.splitter.n_splits]

@@ -76,6 +76,10 @@ class Learner(Settings):
         ranking._ranks = True
         return ranking
 
+    def for_one_batch(self, calls: int) -> Self:
+        """This learner for about `calls` predictions on one batch of data sets and no other, so it may prepare once."""
+        return self
+
     def n_columns(self, task: Task) -> int:
         """How many columns the learner sees."""
         return len(self.features) if self.features else task.n_features

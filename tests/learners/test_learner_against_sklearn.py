@@ -15,6 +15,7 @@ from calib.learners.knn import Knn
 from calib.learners.least_squares import LeastSquares
 from calib.learners.logistic import Logistic
 from calib.learners.naive_bayes import NaiveBayes
+from calib.splitting.subsets import RandomSplits
 from calib_kernels.arrays import Datasets
 
 pytestmark = pytest.mark.filterwarnings("ignore:The number of unique classes")
@@ -198,6 +199,19 @@ def test_knn_on_many_rows(quirk, scale, n_features):
     case = make_case(4, 0, quirk, n=1100, n_features=n_features, trials=1)
     case.data.X[:] *= scale
     assert_knn_matches_a_stable_sort(Knn(), case)
+
+
+@pytest.mark.parametrize("tree_rows", [0, 500])
+@pytest.mark.parametrize("listed_at_once", [1, 2**22])
+@pytest.mark.parametrize("k", [1, 5])
+def test_knn_that_keeps_its_lists_for_other_splits_of_a_batch(k, listed_at_once, tree_rows, monkeypatch):
+    monkeypatch.setattr(knn, "_TREE_ROWS", tree_rows)
+    monkeypatch.setattr(knn, "_LISTED_AT_ONCE", listed_at_once)
+    case, learner = make_case(7, 3, "few_values", n=60, trials=2), Knn(n_neighbors=k).for_one_batch(5)
+    for count, n_train, n_test in (3, 55, 5), (4, 30, 10), (1, 50, 10), (3, 10, 50), (5, 45, 15):
+        splits = RandomSplits(n=60, count=count, n_train=n_train, n_test=n_test).draw(case.seeds, None)
+        assert_knn_matches_a_stable_sort(learner, case._replace(splits=splits))
+    assert set(learner._lists) == ({40, 60} if listed_at_once > 1 else set())
 
 
 def test_knn_raises_weights_to_the_last_bit_as_python_does():

@@ -72,13 +72,20 @@ def _gap(X: Floats, weights: Floats, query: int, boxes: Floats, node: int) -> fl
     return total
 
 
+def list_from_tree(X: Floats, weights: Floats, rows: Rows, queries: Rows, lists: Rows) -> None:
+    """Fill each query's line of `lists` (rows, depth) with its nearest `rows` but itself; -1 where they run out."""
+    tree = grow_tree(X, weights, rows.copy())
+    # In a tree's order, one query after another takes the same turns and reads the same rows.
+    in_order = tree.order if np.array_equal(queries, rows) else grow_tree(X, weights, queries).order
+    _search(X, weights, tree, in_order, lists)
+
+
 @kernel
-def tree_lists(X: Floats, weights: Floats, tree: KdTree, queries: Rows, depth: int) -> Rows:
-    """Each query's `depth` nearest rows in the tree, without itself; -1 where they run out."""
-    order, nodes, boxes = tree
-    found, rows, distances = np.empty((len(queries), depth), int32), np.empty(depth + 1, int32), np.empty(depth + 1)
+def _search(X: Floats, weights: Floats, tree: KdTree, queries: Rows, lists: Rows) -> None:
+    (order, nodes, boxes), depth = tree, lists.shape[1]
+    rows, distances = np.empty(depth + 1, int32), np.empty(depth + 1)
     pending, gaps = np.empty(len(nodes), np.int64), np.empty(len(nodes))
-    for slot, query in enumerate(queries):
+    for query in queries:
         pending[0], gaps[0], n_pending, count, last = 0, 0.0, 1, np.int64(0), math.inf
         while n_pending:
             n_pending -= 1
@@ -99,5 +106,4 @@ def tree_lists(X: Floats, weights: Floats, tree: KdTree, queries: Rows, depth: i
                     count = insert(rows, distances, count, row, apart)
                     last = distances[depth - 1] if count == depth else math.inf
         for place in range(depth):
-            found[slot, place] = rows[place] if place < count else -1
-    return found
+            lists[query, place] = rows[place] if place < count else -1

@@ -1,49 +1,93 @@
 """Nearest-neighbour predictions from one list of neighbours per test row, which all splits share."""
 
 import numpy as np
-from numpy import uint32
+from numpy import int64, uint32, uint64
 
 from calib_kernels.arrays import Datasets, Floats, Rows, Splits
 from calib_kernels.jit import inline, kernel
 from calib_kernels.learners.neighbours.search import make_screen, nearest
 from calib_kernels.splits.training_rows import first_rows, training_rows
 
+UNLISTED = -2  # the first entry of a list that is yet to be found
+_VOTE = 1 << 32
+
 
 @kernel
-def query_rows(test: Rows, n_test: Rows, n_rows: int) -> tuple[Rows, Rows]:
-    """The rows that some split of one trial tests, in order, and each row's place among them."""
-    queries, places, count = np.empty(n_rows, np.int32), np.empty(n_rows, np.int32), 0
-    for row in range(n_rows):
-        places[row] = 0
+def unlisted_rows(test: Rows, n_test: Rows, lists: Rows) -> Rows:
+    """The rows that some split of one trial tests and that have no list yet, in order."""
+    rows, count = np.empty(len(lists), np.int32), 0
+    for row in range(len(lists)):
+        rows[row] = 0
     for split in range(len(test)):
-        for position in range(n_test[split]):
-            places[uint32(test[split, position])] = 1
-    for row in range(n_rows):
-        tested = places[row]
-        queries[count], places[row] = row, count
-        count += tested
-    return queries[:count], places
+        for position in range(uint64(n_test[split])):
+            rows[uint32(test[split, position])] = 1
+    for row in range(len(lists)):
+        is_wanted = rows[row] & (lists[row, 0] == UNLISTED)
+        rows[uint32(count)] = row
+        count += is_wanted
+    return rows[:count]
 
 
 @inline
-def _answer(labels: Floats, k: int, votes: Floats, probabilities: bool, out: Floats, position: int) -> None:
-    """Store the mean or the vote of `labels[:k]`. `votes` has a zero for each class, and is left so."""
+def _answer(y: Floats, rows: Rows, k: uint64, votes: Rows, probabilities: bool, out: Floats, position: uint64) -> None:
+    """Store the mean or the vote of `rows[:k]`, and spoil them. `votes` has a zero for each class, and is left so."""
     if not len(votes):
         total = 0.0
         for place in range(k):
-            total += labels[place]
+            total += y[uint32(rows[place])]
         out[position, 0] = total / k
         return
-    best = 0.0  # more votes first, then the lower class
+    best = 0  # more votes first, then the lower class
     for place in range(k):
-        votes[uint32(labels[place])] += 1
-        rank = votes[uint32(labels[place])] * len(votes) - labels[place]
-        if rank > best:
-            best, out[position, 0] = rank, 0.0 if probabilities else labels[place]
-    for place in range(k if probabilities else 0):
-        out[position, uint32(labels[place])] = votes[uint32(labels[place])] / k
+        label = uint32(int64(y[uint32(rows[place])]))
+        rows[place] = label
+        votes[label] += 1
+        best = max(best, int64(votes[label]) * _VOTE - int64(label))
     for place in range(k):
-        votes[uint32(labels[place])] = 0
+        label = uint32(rows[place])
+        if probabilities:
+            out[position, label] += votes[label] / k
+        votes[label] = 0
+    if not probabilities:
+        out[position, 0] = -best & (_VOTE - 1)
+
+
+@inline
+def _answer_from_lists(
+    y: Floats,
+    lists: Rows,
+    tested: Rows,
+    trains: np.ndarray,
+    k: uint64,
+    rows: Rows,
+    votes: Rows,
+    probabilities: bool,
+    out: Floats,
+    short: Rows,
+) -> int:
+    """Answer one split. The positions whose lists have fewer than `k` training rows go to `short`, and are counted."""
+    n_short, depth = 0, uint64(lists.shape[1])
+    is_one_label = k == 1 and depth >= 4 and not probabilities
+    for position in range(uint64(len(tested))):
+        query, count = uint32(tested[position]), uint64(0)
+        if is_one_label:  # nearly always among the first four, and found without a branch to mispredict
+            row = np.int32(-1)
+            for back in range(uint64(4)):
+                other = lists[query, uint64(3) - back]
+                row = other if trains[uint32(other + 1)] else row
+            if row >= 0:
+                out[position, 0] = y[uint32(row)]
+                continue
+        for place in range(depth):
+            rows[count] = lists[query, place]
+            count += trains[uint32(lists[query, place] + 1)]
+            if count == k:
+                _answer(y, rows, k, votes, probabilities, out, position)
+                break
+        else:
+            short[n_short] = position
+            n_short += 1
+    return n_short
 
 
 @kernel
@@ -52,41 +96,45 @@ def predict_knn(
 ) -> None:
     """Fill the zeroed `out` (trials, splits, test rows, width) with responses, classes or probabilities.
 
-    `lists` (tested rows, depth) are the neighbours in a batch of one trial. If it has no rows, lists of that depth are
-    found here. A split takes the first rows of a list that it trains on, and searches anew if they are too few.
+    `lists` (trials, rows, depth) are each row's neighbours in the pool; those of test rows that are `UNLISTED` are
+    filled in. A split takes the first rows of a list that it trains on, and searches anew if they are too few.
     """
     test, n_test, held, n_held, pool = splits
-    trains, labels, votes = np.empty(pool + 1, np.uint8), np.empty(n_neighbors), np.zeros(data.n_classes)
+    trains, rows, votes = np.empty(pool + 1, np.uint8), np.empty(n_neighbors, np.int32), first_rows(data.n_classes)
     for row in range(pool + 1):
-        trains[row] = row < pool  # the last is where a list's -1 points
+        trains[row] = row > 0  # one place on, since -1 ends a list
+    for label in range(len(votes)):
+        votes[label] = 0
     short, short_rows = np.empty(test.shape[2], np.int32), np.empty(test.shape[2], np.int32)
-    depth = lists.shape[1]
+    screen, screened = make_screen(data.X[0], weights, pool), 0
     for trial in range(len(test)):
-        y, screen = data.y[trial], make_screen(data.X[trial], weights, pool)
-        queries, places = query_rows(test[trial], n_test[trial], len(y))
-        near = nearest(screen, queries, first_rows(pool), depth) if depth and not len(lists) else lists
+        y, near = data.y[trial], lists[trial]
+        queries = unlisted_rows(test[trial], n_test[trial], near) if near.shape[1] else short[:0]
+        if len(queries):
+            if screened < trial:
+                screen, screened = make_screen(data.X[trial], weights, pool), trial
+            found = nearest(screen, queries, first_rows(pool), near.shape[1])
+            for slot in range(len(queries)):
+                for place in range(near.shape[1]):
+                    near[uint32(queries[slot]), place] = found[slot, place]
         for split in range(test.shape[1]):
-            barred, answers = held[trial, split][: n_held[trial, split]], out[trial, split]
-            k, n_short = min(n_neighbors, pool - len(barred)), 0
+            barred, tested = held[trial, split][: n_held[trial, split]], test[trial, split][: n_test[trial, split]]
+            k, answers = min(n_neighbors, pool - len(barred)), out[trial, split]
             for row in barred:
-                trains[uint32(row)] = 0
-            for position in range(n_test[trial, split]):
-                query, count = uint32(test[trial, split, position]), 0
-                for place in range(depth):
-                    row = near[uint32(places[query]), place]
-                    labels[count] = y[row]
-                    count += trains[row]
-                    if count == k:
-                        _answer(labels, k, votes, probabilities, answers, np.int64(position))
-                        break
-                else:
-                    short[n_short], short_rows[n_short] = position, query
-                    n_short += 1
-            for row in barred:
-                trains[uint32(row)] = 1
-            if n_short:
-                found = nearest(screen, short_rows[:n_short], training_rows(barred, n_held[trial, split], pool), k)
-                for slot in range(n_short):
-                    for place in range(k):
-                        labels[place] = y[found[slot, place]]
-                    _answer(labels, k, votes, probabilities, answers, np.int64(short[slot]))
+                trains[uint32(row + 1)] = 0
+            n_short = _answer_from_lists(y, near, tested, trains, uint64(k), rows, votes, probabilities, answers, short)
+            if len(barred) > pool // 32:  # a byte costs far less in a sweep than on its own
+                for row in range(1, pool + 1):
+                    trains[uint64(row)] = 1
+            else:
+                for row in barred:
+                    trains[uint32(row + 1)] = 1
+            if not n_short:
+                continue
+            if screened < trial:
+                screen, screened = make_screen(data.X[trial], weights, pool), trial
+            for slot in range(n_short):
+                short_rows[slot] = tested[short[slot]]
+            found = nearest(screen, short_rows[:n_short], training_rows(barred, n_held[trial, split], pool), k)
+            for slot in range(n_short):
+                _answer(y, found[slot], uint64(k), votes, probabilities, answers, uint64(short[slot]))

@@ -7,7 +7,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32, uint32
+from numpy import float32, int32, uint32, uint64
 from numpy.typing import NDArray
 
 from calib_kernels.arrays import Floats, Rows
@@ -75,10 +75,10 @@ def distance(X: Floats, weights: Floats, a: int, b: int) -> float:
 @inline
 def insert(rows: Rows, distances: Floats, count: int, row: int, apart: float) -> int:
     """Put a row in its place among the `count` best so far; the last slot is for the one that drops out."""
-    place = count
-    while place and (apart < distances[place - 1] or (apart == distances[place - 1] and row < rows[place - 1])):
-        rows[place], distances[place] = rows[place - 1], distances[place - 1]
-        place -= 1
+    place, one = uint64(count), uint64(1)
+    while place and (apart < distances[place - one] or (apart == distances[place - one] and row < rows[place - one])):
+        rows[place], distances[place] = rows[place - one], distances[place - one]
+        place -= one
     rows[place], distances[place] = row, apart
     return min(count + 1, len(rows) - 1)
 
@@ -132,10 +132,11 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
     for place in range(pool, len(keys)):
         keys[place] = _SPENT
     # Few enough queries at a time for the products to stay in cache, but enough to pay for reading the points.
-    at_once = min(max(2**16 // pool, 4 * len(weights), 8), 128)
+    at_once = min(max(2**16 // pool, 4 * len(weights), 8), 128, len(queries))
+    room = np.empty((at_once, pool), float32)
     for first in range(0, len(queries), at_once):
         asking = _picked(points, queries[first : first + at_once])
-        products = np.dot(asking, open_points.T, np.empty((len(asking), pool), float32))
+        products = np.dot(asking, open_points.T, room[: len(asking)])
         for slot in range(len(asking)):
             query, count = queries[first + slot], np.int64(0)
             own, ceiling = norms[query], -math.inf  # no listed row is further than the ceiling
@@ -147,7 +148,7 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
             for block in range(len(minima)):
                 minima[block] = _least(keys, block, int32(0))
             for _ in range(depth + 16 + pool // 16):
-                block = 0
+                block = np.int64(0)
                 for other in range(1, len(minima)):
                     block = other if minima[other] & -_BLOCK < minima[block] & -_BLOCK else block
                 key = minima[block]
