@@ -6,6 +6,7 @@ that it could solve accurately.
 """
 
 import numpy as np
+from numpy import uint32
 
 from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
 from calib_kernels.jit import inline, kernel
@@ -17,11 +18,31 @@ from calib_kernels.splits.training_rows import first_rows, level_of, origin_of, 
 
 NARROW = 32  # with more features than this and than training rows, the normal equations are too large
 _FEW_TARGETS = 4
+_FEW_FEATURES = 8
 
 
 @inline
 def is_wide(n_features: int, n_train: int) -> bool:
     return n_features > max(NARROW, n_train - 1)
+
+
+@kernel
+def _scores_by_column(X: Floats, rows: Rows, origin: Floats, coef: Floats) -> Floats:
+    """`linear_scores` for rows too short to vectorise. It too scores equal rows equally."""
+    scores, values = np.empty((len(coef), len(rows))), np.empty(len(rows))
+    for slot in range(len(coef)):
+        intercept = coef[slot, 0]
+        for position in range(len(rows)):
+            scores[slot, position] = intercept
+    for column in range(len(origin)):
+        centre = origin[column]
+        for position in range(len(rows)):
+            values[position] = X[uint32(rows[position]), column] - centre
+        for slot in range(len(coef)):
+            slope = coef[slot, column + 1]
+            for position in range(len(rows)):
+                scores[slot, position] += slope * values[position]
+    return scores
 
 
 @kernel
@@ -35,7 +56,11 @@ def store_predictions(
             columns = design(X, rows[start : start + CHUNK], origin)
             store_classes(np.dot(coef, columns, np.empty((len(coef), columns.shape[1]))), classes, raw, out[start:])
         return
-    scores = linear_scores(X, rows, origin, coef)
+    scores = (
+        _scores_by_column(X, rows, origin, coef)
+        if len(origin) <= _FEW_FEATURES
+        else linear_scores(X, rows, origin, coef)
+    )
     if not raw:
         store_classes(scores, classes, raw, out)
         return
@@ -58,7 +83,8 @@ def predict_least_squares(
     """Leaves the splits that are wide or ill-conditioned."""
     test, n_test, held, n_held, pool = splits
     n_classes, width = data.n_classes, data.X.shape[2] + 1
-    classes, lines, factor = first_rows(n_classes), np.empty((width, min(pool, CHUNK))), blank_factor(width)
+    classes, factor = first_rows(n_classes), blank_factor(width)
+    lines = np.empty((width + (max(n_classes, 1) if n_classes <= _FEW_TARGETS else 0), min(pool, CHUNK)))
     total = sums = blank_sums(width, n_classes)
     coef, values = np.empty((max(n_classes, 1), width)), np.empty((width, max(n_classes, 1)))
     for trial in range(len(test)):

@@ -25,23 +25,33 @@ def blank_sums(width: int, n_classes: int) -> Floats:
 def add_rows(
     sums: Floats, X: Floats, y: Floats, n_classes: int, rows: Rows, origin: Floats, level: float, lines: Floats
 ) -> None:
-    """`lines` is room for a chunk of Z's columns."""
-    top, last, one = uint64(len(lines)), uint64(sums.shape[1] - 1), uint64(1)
+    """`lines` is room for a chunk of Z's columns and perhaps of the targets, which is quicker if they are few."""
+    top, last, one = uint64(len(origin) + 1), uint64(sums.shape[1] - 1), uint64(1)
     for first in range(0, len(rows), CHUNK):
         start, count = uint64(first), min(CHUNK, len(rows) - first)
         for position in range(uint64(count)):
-            row = uint32(rows[start + position])
-            line, target = (top + uint64(uint32(y[row])), 1.0) if n_classes else (top, y[row] - level)
             lines[0, position] = 1.0
-            sums[line, 0] += target
-            sums[line, last] += target * target
-            for column in range(uint64(len(origin))):
-                sums[line, column + one] += target * (X[row, column] - origin[column])
         for column in range(uint64(len(origin))):
             centre = origin[column]
             for position in range(uint64(count)):
                 lines[column + one, position] = X[uint32(rows[start + position]), column] - centre
-        add_products(sums, lines, lines, count, LOWER)
+        if len(lines) > top:
+            offset = 0.0 if n_classes else level
+            for position in range(uint64(count)):
+                lines[top, position] = y[uint32(rows[start + position])] - offset
+            for back in range(n_classes):  # the labels are in class 0's line, which so comes last
+                code = n_classes - 1 - back
+                for position in range(uint64(count)):
+                    lines[top + uint64(code), position] = lines[top, position] == code
+        else:
+            for position in range(uint64(count)):
+                row = uint32(rows[start + position])
+                line, target = (top + uint64(uint32(y[row])), 1.0) if n_classes else (top, y[row] - level)
+                sums[line, 0] += target
+                sums[line, last] += target * target
+                for column in range(uint64(len(origin))):
+                    sums[line, column + one] += target * (X[row, column] - origin[column])
+        add_products(sums, lines, lines[: len(origin) + 1 + (n_classes == 0)], count, LOWER)
 
 
 @kernel
