@@ -89,9 +89,10 @@ class Knn(Learner):
             test, n_test, held, n_held = (array[part] for array in splits[:4])
             own_data = Datasets(data.X[part[0]], data.y[part[0]], data.n_classes)
             own = Splits(test, n_test, held, n_held, splits.pool)
-            for trial, X in enumerate(own_data.X if tree_holds is not None else []):
-                if len(queries := unlisted_rows(test[trial], n_test[trial], lists[trial])):
-                    list_from_tree(X, weights, tree_holds, queries, lists[trial])
+            if tree_holds is not None:
+                for trial, X in enumerate(own_data.X):
+                    if len(queries := unlisted_rows(test[trial], n_test[trial], lists[trial])):
+                        list_from_tree(X, weights, tree_holds, queries, lists[trial])
             predict_knn(own_data, own, weights, self.n_neighbors, lists, probabilities, out[part])
 
         kept = self._lists.get(splits.pool) if self._lists else None

@@ -37,12 +37,12 @@ def _answer(y: Floats, rows: Rows, k: uint64, votes: Rows, probabilities: bool, 
             total += y[uint32(rows[place])]
         out[position, 0] = total / k
         return
-    best = 0  # more votes first, then the lower class
+    best = int64(0)  # more votes first, then the lower class
     for place in range(k):
         label = uint32(int64(y[uint32(rows[place])]))
         rows[place] = label
         votes[label] += 1
-        best = max(best, int64(votes[label]) * _VOTE - int64(label))
+        best = max(best, int64(int64(votes[label]) * _VOTE - int64(label)))
     for place in range(k):
         label = uint32(rows[place])
         if probabilities:

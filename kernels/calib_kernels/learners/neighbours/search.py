@@ -148,7 +148,7 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
             for block in range(len(minima)):
                 minima[block] = _least(keys, block, int32(0))
             for _ in range(depth + 16 + pool // 16):
-                block = np.int64(0)
+                block = int(np.int64(0))  # a literal would compile `_least` a second time
                 for other in range(1, len(minima)):
                     block = other if minima[other] & -_BLOCK < minima[block] & -_BLOCK else block
                 key = minima[block]
