@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from timing import CALIB, command_seconds
 
+DEMO = Path(__file__).parents[1] / "examples" / "demo.toml"
 SMALL_STUDY = """
 trials = 200
 problem = { source = "gaussians", n = 100, a = "logistic", b = "tree" }
@@ -27,8 +28,8 @@ def start_up_times(folder: Path, wanted: Callable[[str], bool]) -> Iterator[tupl
     def best(*arguments: object) -> float:
         return min(command_seconds(*arguments, cwd=folder)[0] for _ in range(3))
 
-    def study(out: str, **environment: str) -> float:
-        return command_seconds(CALIB, "run", "small.toml", "--out", out, cwd=folder, env=os.environ | environment)[0]
+    def study(out: str, file: str | Path = "small.toml", **environment: str) -> float:
+        return command_seconds(CALIB, "run", file, "--out", out, cwd=folder, env=os.environ | environment)[0]
 
     if wanted(label := "start-up help, s"):
         yield label, best(CALIB, "--help"), 0.3
@@ -39,3 +40,5 @@ def start_up_times(folder: Path, wanted: Callable[[str], bool]) -> Iterator[tupl
         yield label, min(study(f"warm{number}") for number in range(3)), 3
     if wanted(label := "start-up cold small study, compilation included, s"):
         yield label, study("cold", NUMBA_CACHE_DIR=str(folder / "empty cache")), 30
+    if wanted(label := "start-up first run of the demo, compilation included, s"):
+        yield label, study("demo", DEMO, NUMBA_CACHE_DIR=str(folder / "the demo's empty cache")), 30

@@ -19,6 +19,7 @@ from calib.engine.plan import series_of
 from calib.engine.precision import checked_precision, next_trials
 from calib.engine.sharing import sharing_fits
 from calib.engine.summary import Row, summarise_cell, summary_table
+from calib.engine.warm_up import compiling_alongside
 from calib.engine.workers import Stopped, Workers, all_cores, open_workers
 from calib.results.result import Result
 from calib.storage.blocks import WHOLE_TRIALS, BlockReader
@@ -107,6 +108,7 @@ def _fill(
     series = {series_of(study, job) for job in study.jobs}
     with (
         open_workers(study, workers, executor, holds_gil) as pool,
+        compiling_alongside(study, pool.count if executor is None else 1),
         claim(path, study.identity, study.n_cells * study.trials * row_bytes(study), series) as folder,
         exhaustion_explained(f". The finished blocks are kept in {path}; run it again to go on" if is_kept else ""),
     ):

@@ -21,7 +21,7 @@ from calib.storage.provenance import Versions, code_version, versions
 Answer = TypeVar("Answer")
 _this_thread = threading.local()
 _POLL_SECONDS = 0.1
-_ONE_THREAD = dict.fromkeys(
+ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 
@@ -176,7 +176,7 @@ def open_workers(
 
 def _processes(stack: ExitStack, count: int) -> Executor:
     """Processes that need no `__main__` guard and are kept for the next run, unless this one fails."""
-    executor = loky.get_reusable_executor(count, timeout=30, env=_ONE_THREAD, initializer=_ignore_interrupts)
+    executor = loky.get_reusable_executor(count, timeout=30, env=ONE_THREAD, initializer=_ignore_interrupts)
     stack.push(lambda failure, *_: failure and executor.shutdown(wait=False, kill_workers=True))
     return executor
 
