@@ -10,8 +10,10 @@ from multiprocessing import get_context
 import numpy as np
 import pytest
 from studies import DIETTERICH
+from threadpoolctl import threadpool_info, threadpool_limits
 
 import calib
+from calib.engine.workers import open_workers
 from calib.storage.provenance import versions
 
 DOOMED = """
@@ -45,6 +47,17 @@ def write_table(path, label="y"):
 def test_the_default_number_of_workers_heeds_lokys_limits(monkeypatch):
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # loky takes the least of this, the affinity and the quota
     assert calib.forecast(SMALL).workers == 1
+
+
+def test_workers_have_one_blas_thread_whatever_the_caller_has():
+    def threads(study=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2):
+        assert 2 in threads()
+        with open_workers(None, 2, None, holds_gil=False) as workers:
+            assert workers.map(threads, [(), ()]) == [{1}, {1}]
+        assert 2 in threads()
 
 
 @pytest.mark.parametrize("fate", CAUSES)
