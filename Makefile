@@ -1,4 +1,5 @@
 PYTHON ?= python3
+SEED ?= 0
 BIN := .venv/bin
 READY := .venv/.ready
 UV := $(BIN)/uv
@@ -7,7 +8,7 @@ LOWEST := build/lowest
 QUICK_TESTS := --ignore tests/significance/bootstrap tests/significance tests/tabular tests/score_files tests/results tests/comparing \
 	tests/engine/test_executors.py tests/engine/test_machine_limits.py tests/storage
 
-.PHONY: demo test test-lowest bench results
+.PHONY: demo test test-lowest docs bench results
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -31,9 +32,14 @@ test-lowest: $(READY)
 	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[test]"
 	NUMBA_CACHE_DIR=$(abspath $(LOWEST))/numba $(LOWEST)/bin/pytest --quiet --disable-warnings $(QUICK_TESTS)
 
+docs: $(READY)
+	rm -rf build/site build/doctrees
+	$(BIN)/sphinx-build --quiet --fail-on-warning --jobs auto --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo "Open build/site/index.html"
+
 bench: $(READY)
 	$(BIN)/python -m pip install --quiet mlxtend lightgbm
-	$(BIN)/python benchmarks/grid.py
+	$(BIN)/python benchmarks/grid.py --seed $(SEED)
 
 results: $(READY)
 	$(BIN)/python -m calib_experiments

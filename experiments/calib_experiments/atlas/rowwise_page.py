@@ -1,5 +1,6 @@
 """docs/rowwise-cv.md: the words of rowwise-cv.md, with the atlas's numbers."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from calib.benchmarking.league import League, Standing, type1_of
@@ -15,20 +16,29 @@ _KINDS = {
     "AUC": lambda problem: problem.metric.name == "auc",
     "F1": lambda problem: problem.metric.name == "f1",
 }
+_SCORES = {
+    "fails on": ("fail_share", 3),
+    "worst Type I": ("worst_type1", 3),
+    "power": ("power", 2),
+    "width": ("width", 1),
+}
 
 
 def _standings(league: League) -> dict[str, Standing]:
     return {one.label: one for one in league.standings()}
 
 
-def _beside(league: League) -> dict[str, str]:
+def _both(case: Mapping[str, object], league: League) -> list[dict[str, object]]:
+    """A line for our test, and one for the corrected t."""
     standings = _standings(league)
-    both = standings[OURS], standings[CORRECTED]
-    columns = {"fails on": ("fail_share", 3), "worst Type I": ("worst_type1", 3), "power": ("power", 2)}
-    return {
-        header: " / ".join(format_rate(getattr(one, name), getattr(one, f"{name}_se"), digits) for one in both)
-        for header, (name, digits) in (columns | {"width": ("width", 1)}).items()
-    }
+    return [
+        {**case, "test": standings[label].test}
+        | {
+            header: format_rate(getattr(standings[label], name), getattr(standings[label], f"{name}_se"), digits)
+            for header, (name, digits) in _SCORES.items()
+        }
+        for label in (OURS, CORRECTED)
+    ]
 
 
 def _strongest_rival(league: League) -> dict[str, str | None]:
@@ -60,16 +70,18 @@ def _failures(league: League) -> list[dict[str, str]]:
 def rowwise_page(leagues: dict[tuple[str, float], League], problems: dict[str, list[SuiteProblem]]) -> str | None:
     """`leagues` are by suite and alpha. None if a copy has left out a design or a suite that the page speaks of."""
     try:
-        named = [({"suite": suite, "alpha": f"{alpha:g}"}, league) for (suite, alpha), league in leagues.items()]
+        fairest_first = sorted(leagues, key=lambda key: key[0] != "confirmation")
+        named = [({"suite": suite, "alpha": f"{alpha:g}"}, leagues[suite, alpha]) for suite, alpha in fairest_first]
         kinds = [
-            {"suite": suite, "kind": kind, "problems": len(names)} | _beside(leagues[suite, ALPHA].on(names))
-            for suite in ("wide", "confirmation")
+            line
+            for suite in ("confirmation", "wide")
             for kind, is_of in _KINDS.items()
             if (names := [one.name for one in problems[suite] if is_of(one)])
+            for line in _both({"suite": suite, "kind": kind, "problems": len(names)}, leagues[suite, ALPHA].on(names))
         ]
         facts = {
             "c": Constants(),
-            "suites": markdown_table([name | _beside(league) for name, league in named]),
+            "suites": markdown_table([line for name, league in named for line in _both(name, league)]),
             "kinds": markdown_table(kinds),
             "rivals": markdown_table([name | _strongest_rival(league) for name, league in named]),
             "failures": markdown_table(_failures(leagues["confirmation", ALPHA])),
