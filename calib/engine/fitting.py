@@ -11,6 +11,7 @@ import numpy as np
 from calib._base.metrics import dense
 from calib._base.seeds import Trials
 from calib.engine.fitted_truth import fitted_scores
+from calib.engine.halves import fit_halves
 from calib.engine.sharing import fit_in_chunks
 from calib.engine.workers import stop_if_asked
 from calib.learners.from_sums import squared_errors, sums_suffice
@@ -19,6 +20,7 @@ from calib.splitting.related import for_training
 from calib.splitting.sample import Sample, at_rows
 from calib.splitting.scores import Need, Scores
 from calib.splitting.splitter import Splitter, part_of
+from calib.splitting.subsets import SplitsInHalves
 from calib.study.problem import Problem
 from calib_kernels.arrays import Floats, Rows, Splits
 from calib_kernels.metrics.losses import split_means
@@ -120,18 +122,36 @@ def _fit_chunk(work: dict[Splitter, list[Need]], problem: Problem, trials: Trial
     sample, scores = problem.draw(trials, next(iter(work)).n, work), {}
     calls = sum(not splitter.redraws for splitter in work)
     learners = {role: one.for_one_batch(calls) if calls > 1 else one for role, one in problem.learners.items()}
+    apart = {}
+    if halved := [one for splitter in work if isinstance(splitter, SplitsInHalves) for one in work[splitter]]:
+        at_once = max(1, CHUNK_BYTES // (len(trials) * working_bytes(problem, halved)))
+        apart = fit_halves(problem, halved, trials, sample, _fit_given_splits, at_once)
     for splitter, requests in work.items():
         stop_if_asked()
+        key, done = _key(Need(splitter)), apart.get(splitter.family, {})
+        left = {role: one for role, one in learners.items() if role not in done or len(requests) > 1}
         if splitter.redraws:
-            scores[_key(Need(splitter))] = _fit_redrawn(problem, splitter, trials, sample)
-        else:
-            scores |= _fit_splits(problem, learners, splitter, requests, trials, sample)
+            scores[key] = _fit_redrawn(problem, splitter, trials, sample)
+        elif left or not done:
+            splits = problem.splits(trials, sample, splitter)
+            scores |= _fit_splits(problem, left, splitter, requests, trials, sample, splits)
+        if done:
+            by_role = dict(zip(left, scores.get(key, []), strict=True)) | done
+            scores[key] = [by_role[role] for role in learners]
     return [Fits(dict(zip(scores, of_learner, strict=True))) for of_learner in zip(*scores.values(), strict=True)]
 
 
 def _by_sums(problem: Problem) -> list[str]:
     """The roles of the learners whose scores per split need no predictions."""
     return [role for role, one in problem.learners.items() if sums_suffice(one, problem.source.task, problem.metric)]
+
+
+def _fit_given_splits(
+    problem: Problem, splitter: Splitter, trials: Trials, sample: Sample, splits: Splits
+) -> list[Scores]:
+    stop_if_asked()
+    (scores,) = _fit_splits(problem, problem.learners, splitter, [Need(splitter)], trials, sample, splits).values()
+    return scores
 
 
 def _fit_splits(
@@ -141,11 +161,12 @@ def _fit_splits(
     requests: list[Need],
     trials: Trials,
     sample: Sample,
+    splits: Splits,
 ) -> dict[Need, list[Scores]]:
-    """`learners` are the problem's, for this sample alone."""
-    splits, details, scores = problem.splits(trials, sample, splitter), {one.detail for one in requests}, {}
+    """`learners` are some of the problem's, for this sample alone; all of them if more than "splits" is asked for."""
+    details, scores = {one.detail for one in requests}, {}
     training, as_trained = for_training(sample, splits, splitter.split_groups)
-    by_sums = _by_sums(problem) if "splits" in details else []
+    by_sums = [role for role in _by_sums(problem) if role in learners and "splits" in details]
     errors = {role: squared_errors(problem.learners[role], training.data, as_trained) for role in by_sums}
     predicting = {role: one for role, one in learners.items() if role not in errors or "examples" in details}
     predictions = replace(problem, learners=predicting).predict(trials, training, splitter, as_trained)
@@ -161,7 +182,7 @@ def _fit_splits(
         if errors and request.detail == "splits":
             by_role = dict(zip(predicting, each, strict=True))
             by_role |= {role: Scores(errors[role][first], None, None, *related_sizes(sample, own)) for role in errors}
-            each = [by_role[role] for role in problem.learners]
+            each = [by_role[role] for role in learners]
         scores[_key(request)] = each
     return scores
 

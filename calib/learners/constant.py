@@ -19,6 +19,7 @@ class Constant(Learner):
     """
 
     name = "constant"
+    gains_from_halves = True
     reads_features = False
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:

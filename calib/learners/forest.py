@@ -42,6 +42,7 @@ class Forest(Tree):
     """
 
     name: ClassVar[str] = "forest"
+    gains_from_halves = False
 
     n_estimators: int = Field(100, ge=1, le=100_000)
     max_features: MaxFeatures = "auto"

@@ -43,6 +43,7 @@ class Learner(Settings):
 
     holds_gil: ClassVar[bool] = False
     reads_features: ClassVar[bool] = True
+    gains_from_halves: ClassVar[bool] = False  # if it reads no seed, and rows that are always held slow it down
 
     features: list[NonNegativeInt] | None = Field(None, min_length=1)
     flip: float = Field(0.0, ge=0, le=1)
@@ -75,6 +76,10 @@ class Learner(Settings):
         ranking = self.model_copy()
         ranking._ranks = True
         return ranking
+
+    def can_take_halves(self) -> bool:
+        """Whether to give it each half of a data set as a data set of its own, which would change its seeds."""
+        return self.gains_from_halves and not self.flip and not self.prediction_noise
 
     def for_one_batch(self, calls: int) -> Self:
         """This learner for about `calls` predictions on one batch of data sets and no other, so it may prepare once."""

@@ -38,6 +38,7 @@ class LeastSquares(Learner):
     """
 
     name = "least_squares"
+    gains_from_halves = True
 
     ridge: float = Field(0.0, ge=0)
 

@@ -19,6 +19,7 @@ class NaiveBayes(Learner):
     """
 
     name = "naive_bayes"
+    gains_from_halves = True
 
     @property
     def for_classes(self) -> bool:

@@ -42,6 +42,7 @@ class Tree(Learner):
     """
 
     name: ClassVar[str] = "tree"
+    gains_from_halves = True
 
     criterion: Literal["gini", "entropy", "log_loss", "squared_error"] | None = None
     max_depth: PositiveInt | None = None

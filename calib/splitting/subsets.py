@@ -82,18 +82,39 @@ class SplitsInHalves(Splitter):
         return 4
 
     def draw(self, seeds: Seeds, strata: Rows | None) -> Splits:
-        from calib_kernels.random.streams import child_seeds
-
-        *half_seeds, order_seeds = child_seeds(seeds, 0, 3).T.copy()
-        order, half = shuffle(order_seeds, self.n, 1, strata)[:, 0], self.n // 2
+        half_seeds, order = self._halve(seeds, strata)
+        half = self.n // 2
         held = np.empty((len(seeds), self.count, 2, self.n - half + self.n_test), np.int32)
         for side in (0, 1):
             inside = np.arange(half) * 2 + side
             deck = np.ascontiguousarray(order[:, inside])
-            held[:, :, side, : self.n_test] = choose(half_seeds[side], deck, self.count, self.n_test, strata)
+            own_seeds = half_seeds[:, side].copy()
+            held[:, :, side, : self.n_test] = choose(own_seeds, deck, self.count, self.n_test, strata)
             held[:, :, side, self.n_test :] = np.delete(order, inside, axis=1)[:, None]
         by_split = held.reshape(len(seeds), self.n_splits, -1)
         return full_splits(by_split[..., : self.n_test].copy(), by_split, self.n)
+
+    def draw_apart(self, seeds: Seeds) -> tuple[Rows, Splits]:
+        """The same draws without strata, as the rising rows of each half (2 x seeds, n // 2) and splits of those."""
+        half_seeds, order = self._halve(seeds, None)
+        half = self.n // 2
+        decks = order[:, : 2 * half].reshape(-1, half, 2).transpose(0, 2, 1).reshape(-1, half)
+        rows, places = np.sort(decks), np.empty((len(decks), self.n), np.int32)
+        starts = np.arange(0, places.size, self.n)[:, None]
+        places.ravel()[rows + starts] = np.arange(half, dtype=np.int32)
+        test = choose(half_seeds.flatten(), places.take(decks + starts), self.count, self.n_test, None)
+        return rows, full_splits(test, test, half)
+
+    @property
+    def in_one_half(self) -> RandomSplits:
+        return RandomSplits(n=self.n // 2, count=self.count, n_train=self.n // 2 - self.n_test, n_test=self.n_test)
+
+    def _halve(self, seeds: Seeds, strata: Rows | None) -> tuple[Seeds, Rows]:
+        """Seeds for both halves, and the rows in an order whose even places make the first half."""
+        from calib_kernels.random.streams import child_seeds
+
+        children = child_seeds(seeds, 0, 3)
+        return children[:, :2], shuffle(children[:, 2].copy(), self.n, 1, strata)[:, 0]
 
     def on_groups(self, groups: int) -> Self:
         return replace(self, n=groups, n_test=min(max(1, round(groups * self.n_test / self.n)), groups // 2 - 1))
