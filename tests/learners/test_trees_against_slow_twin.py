@@ -43,7 +43,7 @@ def by_each_grower(learner, case):
     found = [answers()]
     with patch.object(fit, "few_thresholds", return_value=None):
         found.append(answers())
-        with patch.object(fit, "LARGEST_POOL", 0):
+        with patch.object(fit, "MOST_VALUES", 0):
             return [*found, answers()]
 
 

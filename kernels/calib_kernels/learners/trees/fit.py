@@ -7,7 +7,7 @@ from calib_kernels.learners.trees.few_values import grow_by_counts
 from calib_kernels.learners.trees.grow import grow_any
 from calib_kernels.learners.trees.nodes import Rules
 from calib_kernels.learners.trees.thresholds import few_thresholds
-from calib_kernels.learners.trees.two_classes import LARGEST_POOL, grow_two_classes
+from calib_kernels.learners.trees.two_classes import MOST_VALUES, grow_two_classes
 
 
 def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares: bool) -> Floats:
@@ -23,7 +23,7 @@ def leaf_sums(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares
     )
     if one_classifier and (thresholds := few_thresholds(data, splits.pool, rules.min_leaf)):
         grow_by_counts(data, thresholds, splits, rules, shares, sums)
-    elif one_classifier and data.n_classes == 2 and not rules.entropy and splits.pool <= LARGEST_POOL:
+    elif one_classifier and data.n_classes == 2 and not rules.entropy and splits.pool * data.X.shape[2] <= MOST_VALUES:
         grow_two_classes(data, splits, rules, shares, sums)
     else:
         grow_any(data, splits, seeds, rules, shares, sums)

@@ -65,7 +65,7 @@ def grow_any(data: Datasets, splits: Splits, seeds: Seeds, rules: Rules, shares:
     """Add each tree's leaves to `sums`."""
     pool, n_features = splits.pool, data.X.shape[2]
     # Ranks pay only if the trees read a column more than once, counting a level of a tree as half of the pool.
-    reads = splits.test.shape[1] * rules.n_trees * rules.max_features * np.log2(pool) / 2
+    reads = splits.test.shape[1] * rules.n_trees * rules.max_features * min(np.log2(pool), rules.max_depth) / 2
     ranked = reads > n_features or _SORTING_COST * rules.max_features > n_features
     orders, ranks = column_order(data.X if ranked else data.X[..., :1].copy(), pool)
     copies = np.empty(pool, uint32)

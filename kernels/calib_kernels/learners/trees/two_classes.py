@@ -8,10 +8,10 @@ error of the best are scored exactly. A node's note is its number of rows of cla
 from typing import NamedTuple
 
 import numpy as np
-from numpy import float32, int32, int64, uint8, uint32, uint64
+from numpy import float32, int32, int64, uint32, uint64
 from numpy.typing import NDArray
 
-from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
+from calib_kernels.arrays import Datasets, Flags, Floats, Splits
 from calib_kernels.jit import inline, kernel
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices, Sorter, new_sorter, sort_rows
 from calib_kernels.learners.trees.labels import ROUNDING
@@ -52,49 +52,52 @@ from calib_kernels.learners.trees.vectors import (
     zero_unless,
 )
 
-LARGEST_POOL = 2**24 - LANES  # single precision counts no further
+MOST_VALUES = 2**22  # in a pool: each takes 24 bytes here, and single precision counts only to 2**24
 
 _POOL = uint64(2)  # the side
+_GROUP = 32  # splits whose held rows are put in order together
 _ONES_SO_FAR = FLAGS.cumsum(1).astype(int32)
-_CUTS, _PER_LEFT, _PER_RIGHT = (uint64(line) for line in range(3))
+_CUTS, _PER_LEFT, _PER_RIGHT, _PER_LEFT_IF_APART = (uint64(line) for line in range(4))
 _ROUGH = float32(2**-21)  # a few units in the last place of single precision
 
 
 class Order(NamedTuple):
     """How the pool's rows stand in each feature."""
 
-    ranks: Indices  # (features, pool)
     levels: Indices  # (features, entries): how many distinct values lie below the row's
     tied: Flags  # by feature: whether two rows share a value
-    trains: NDArray[uint8]  # by rank, in the feature at hand: whether the split at hand trains on the row
+    held_by_row: Indices  # a bit for each of `_GROUP` splits: whether it holds the row out
+    held: Indices  # (features, ranks): the same bits, in the order of each column
 
 
 class Scans(NamedTuple):
     """The rough scores of a node's cuts."""
 
-    factors: NDArray[float32]  # a line for each of `_CUTS .. _PER_RIGHT`
+    factors: NDArray[float32]  # a line for each of `_CUTS .. _PER_LEFT_IF_APART`
     peaks: NDArray[float32]  # by feature: its best score
-    scores: NDArray[float32]  # (features, places): of the cut after each place
-    ones: NDArray[int32]  # (features, places): on the left of that cut
+    scores: NDArray[float32]  # of the cut after each place, in the feature that was scanned last
+    ones: NDArray[int32]  # on the left of that cut
 
 
 def grow_two_classes(data: Datasets, splits: Splits, rules: Rules, shares: bool, sums: Floats) -> None:
     """Add each split's leaves to `sums`."""
     pool, n_features = splits.pool, data.X.shape[2]
     order = Order(
-        ranks=np.empty((n_features, pool), uint32),
         levels=np.zeros((n_features, 2 * pool), uint32),
         tied=np.empty(n_features, bool),
-        trains=np.zeros(pool + LANES, uint8),
+        held_by_row=np.empty(pool, uint32),
+        held=np.zeros((n_features, pool + LANES), uint32),
     )
     # The cut after each place; one over the rows on its left; and the same on its right, for a node of the whole pool.
     cuts = np.arange(1, pool + LANES + 1)
     inverses = ((rows >= rules.min_leaf) / np.maximum(rows, 1) for rows in (cuts, pool - cuts))
+    factors = aligned((4, len(cuts)), float32)
+    factors[:3, : len(cuts)] = cuts, *inverses
     scans = Scans(
-        factors=np.array([cuts, *inverses], float32),
+        factors=factors,
         peaks=np.empty(n_features, float32),
-        scores=aligned((n_features, pool + LANES), float32),
-        ones=aligned((n_features, pool + LANES), int32),
+        scores=aligned((1, pool + LANES), float32)[0],
+        ones=aligned((1, pool + LANES), int32)[0],
     )
     lists = new_lists(3, n_features, pool, splits.test.shape[2])
     _grow_trees(data, splits, rules, order, scans, new_sorter(pool), *lists, shares, sums)
@@ -113,23 +116,33 @@ def _sort_pool(X: Floats, y: Floats, columns: Indices, order: Order, sorter: Sor
             row = rows[rank]
             level, below = level + uint64(sorter.values[row] > below), sorter.values[row]
             entry = rows[rank] = row + row + uint64(y[row] > 0)
-            order.ranks[feature, row], order.levels[feature, entry] = rank, level
+            order.levels[feature, entry] = level
         order.tied[feature] = level + ONE < uint64(pool)
 
 
 @inline
-def _fill_root(held: Rows, n_held: uint64, columns: Indices, order: Order) -> uint64:
-    """List the training rows in every column, and count their ones."""
-    ranks, trains, pool, ones = order.ranks, order.trains, uint64(order.ranks.shape[1]), ZERO
-    for feature in range(uint64(len(ranks))):
-        for rank in range(pool):
-            trains[rank] = 1
-        for place in range(n_held):
-            trains[ranks[feature, uint32(held[place])]] = 0
+def _order_held(splits: Splits, trial: int, first: int, columns: Indices, order: Order) -> None:
+    """For the group of splits that starts at `first`."""
+    by_row = order.held_by_row
+    for row in range(len(by_row)):
+        by_row[row] = 0
+    for split in range(first, splits.held.shape[1] if splits.held.shape[1] < first + _GROUP else first + _GROUP):
+        for place in range(splits.n_held[trial, split]):
+            by_row[uint32(splits.held[trial, split, place])] |= 1 << (split - first)
+    for feature in range(len(order.held)):
+        for rank in range(len(by_row)):
+            order.held[feature, rank] = by_row[columns[_POOL, feature, rank] >> ONE]
+
+
+@inline
+def _fill_root(bit: uint32, n_held: uint64, columns: Indices, order: Order) -> uint64:
+    """List in every column the training rows of the split that has this `bit`, and count their ones."""
+    pool, ones = uint64(len(order.held_by_row)), ZERO
+    for feature in range(uint64(len(order.held))):
         end = ZERO
         for rank in range(ZERO, pool, STEP):
-            entries, mask = load(columns, (_POOL, feature, rank), LANES), bits(load(trains, rank, LANES) != 0)
-            end += store_flagged(columns, (ZERO, feature, end), entries, mask)
+            trains = bits((load(order.held, (feature, rank), LANES) & bit) != bit)
+            end += store_flagged(columns, (ZERO, feature, end), load(columns, (_POOL, feature, rank), LANES), trains)
     for place in range(pool - n_held):
         ones += columns[0, 0, place] & ONE
     return ones
@@ -137,24 +150,28 @@ def _fill_root(held: Rows, n_held: uint64, columns: Indices, order: Order) -> ui
 
 @inline
 def _scan(columns: Indices, node: Node, feature: uint64, order: Order, scans: Scans) -> float32:
-    """Fill a feature's line of `scans`, and return its peak.
+    """Fill `scans` with a feature's scores, and return their peak.
 
     A score is (the sum of the label's residuals on the left)^2 / (left size x right size), or 0 if it is not allowed.
     """
     (side, start, size), factors, tied, levels = node.at, scans.factors, order.tied[feature], (order.levels[feature],)
-    mean, absent = int64(node.note) / int64(size), uint64(order.ranks.shape[1]) - size
+    mean, absent = int64(node.note) / int64(size), uint64(len(order.held_by_row)) - size
+    per_left = _PER_LEFT_IF_APART if tied else _PER_LEFT
+    for place in range(ZERO, size - ONE if tied else ZERO, STEP):
+        low, high = (
+            gather(columns, (side, feature, start + place), levels),
+            gather(columns, (side, feature, start + place + ONE), levels),
+        )
+        store(factors, (per_left, place), zero_unless(low != high, load(factors, (_PER_LEFT, place), LANES)))
     before, peaks = splat(int32(0), LANES), splat(float32(0), LANES)
     for place in range(ZERO, size - ONE, STEP):
         mask = bits((load(columns, (side, feature, start + place), LANES) & 1) != 0)
         ones, before = before + load(_ONES_SO_FAR, (mask, ZERO), LANES), before + _ONES_SO_FAR[mask, LANES - 1]
         residuals = convert(ones, float32) - load(factors, (_CUTS, place), LANES) * mean
-        weights = load(factors, (_PER_LEFT, place), LANES) * load(factors, (_PER_RIGHT, absent + place), LANES)
-        if tied:
-            after = gather(columns, (side, feature, start + place + ONE), levels)
-            weights = zero_unless(gather(columns, (side, feature, start + place), levels) != after, weights)
+        weights = load(factors, (per_left, place), LANES) * load(factors, (_PER_RIGHT, absent + place), LANES)
         scores = residuals * residuals * weights
-        store(scans.scores, (feature, place), scores)
-        store(scans.ones, (feature, place), ones)
+        store(scans.scores, place, scores)
+        store(scans.ones, place, ones)
         peaks = maximum(peaks, scores)
     return largest(peaks)
 
@@ -165,7 +182,7 @@ def _best_cut(
 ) -> tuple[uint64, uint64, uint64]:
     """The feature, the rows on the left and the ones among them. There are no rows if no cut is allowed."""
     (side, start, size), levels, highest = node.at, order.levels, float32(0)
-    for column in range(uint64(len(levels))):
+    for column in range(len(levels) - 1, -1, -1):  # so that feature 0 need not be scanned again
         peak = scans.peaks[column] = _scan(columns, node, uint64(column), order, scans)
         highest = peak if peak > highest else highest
 
@@ -175,13 +192,16 @@ def _best_cut(
     bar, ceiling = root * abs(root), float(n_ones * (n - n_ones))
     best, floor, feature = (ZERO, ZERO, ZERO), -1.0, ZERO
     while feature < uint64(len(levels)) and floor < ceiling:  # which only a cut with two pure sides reaches
-        for place in range(ZERO, size - ONE if scans.peaks[feature] >= bar else ZERO, STEP):
-            passed = bits(load(scans.scores, (feature, place), LANES) >= bar)
+        near = scans.peaks[feature] >= bar
+        if near and feature:
+            _scan(columns, node, feature, order, scans)
+        for place in range(ZERO, size - ONE if near else ZERO, STEP):
+            passed = bits(load(scans.scores, place, LANES) >= bar)
             while passed:
                 cut, passed = place + trailing_zeros(passed) + ONE, passed & (passed - ONE)
                 if min_leaf <= cut <= size - min_leaf:
                     low, high = columns[side, feature, start + cut - ONE], columns[side, feature, start + cut]
-                    ones = int64(scans.ones[feature, cut - ONE])
+                    ones = int64(scans.ones[cut - ONE])
                     residuals = float(ones * n - int64(cut) * n_ones)
                     score = residuals * residuals / int64(cut * (size - cut))
                     if score > floor and levels[feature, low] != levels[feature, high]:
@@ -197,9 +217,11 @@ def _deviance(node: Node) -> float:
 
 
 @inline
-def _grows(node: Node, rules: Rules, least: float) -> np.bool_:
-    deviance = _deviance(node)
-    return (node.first < node.end) & has_room(node, rules) & (deviance > 0) & (deviance >= least)
+def _grows(node: Node, rules: Rules, least: float, shares: bool) -> np.bool_:
+    """Unless `shares` are wanted, a node is as good as a leaf if its rarer class cannot make up half of one."""
+    ones, zeros = node.note, node.at.size - node.note
+    matters = uint64(2) * (ones if ones < zeros else zeros) >= (ONE if shares else uint64(rules.min_leaf))
+    return (node.first < node.end) & has_room(node, rules) & matters & (_deviance(node) >= least)
 
 
 @inline
@@ -244,13 +266,15 @@ def _grow_trees(
                 splits.test[trial, split],
                 sums[trial, split],
             )
-            ones = _fill_root(splits.held[trial, split], n_held, columns, order)
+            if not split % _GROUP:
+                _order_held(splits, trial, split, columns, order)
+            ones = _fill_root(uint32(1 << split % _GROUP), n_held, columns, order)
             height = plant(stack, tests, uint64(splits.pool) - n_held, uint64(splits.n_test[trial, split]), ones)
             least = least_deviance(_deviance(pop(stack, height)[1]), rules)
             while height:
                 height, node = pop(stack, height)
                 cut = ZERO
-                if _grows(node, rules, least):
+                if _grows(node, rules, least, shares):
                     feature, cut, ones = _best_cut(columns, node, uint64(rules.min_leaf), order, scans)
                 if not cut:
                     _add_leaf(leaves, shares, tests, node)
@@ -261,7 +285,7 @@ def _grow_trees(
                 left, right = children(
                     node, cut, route(X, test_rows, tests, node, feature, threshold), ones, node.note - ones
                 )
-                if _grows(left, rules, least) | _grows(right, rules, least):
+                if _grows(left, rules, least, shares) | _grows(right, rules, least, shares):
                     _share_out(
                         columns, node.at, left.at, right.at, feature, order.levels[feature], order.levels[feature, low]
                     )
