@@ -156,6 +156,12 @@ def test_the_growers_agree_where_the_labels_are_noise(share_of_ones):
     np.testing.assert_equal(quick, plain)
 
 
+def test_the_growers_agree_on_many_splits():
+    case = make_case(4, 2, layout="ragged", trials=2, n_splits=70)
+    _, quick, plain = by_each_grower(Tree(min_samples_leaf=3), case)
+    np.testing.assert_equal(quick, plain)
+
+
 @pytest.mark.parametrize("crowded", [np.s_[1, :, 0], np.s_[1, :60]])
 def test_a_later_data_set_may_have_too_many_values_for_counts(crowded):
     case = make_case(2, 3, "few_values", n=120, n_features=3, trials=2, n_splits=1)

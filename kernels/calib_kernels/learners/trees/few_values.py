@@ -87,8 +87,8 @@ class Tally(NamedTuple):
 def entropy_terms(pool: int) -> NDArray[float32]:
     """For each `n` up to the pool, `(n, a, b, c)`: with `d = r (n - r) + a`, `b d - c / d` stands for an entropy.
 
-    That is `n` times the entropy of a share `r / n`, less `n ENTROPY_OFFSET`. The numbers are fitted for a
-    small largest error.
+    That is `n` times the entropy of a share `r / n`, less `n ENTROPY_OFFSET`. The numbers are fitted for a small
+    largest error.
     """
     n = np.maximum(np.arange(pool + 1.0), 1)
     return np.stack([n, 0.08 * n**2, 1.8756292 / n, 0.02344354 * n**3], 1, dtype=float32)
@@ -110,18 +110,8 @@ def grow_by_counts(
         terms=entropy_terms(pool),
     )
     labels, xlogx = new_labels(pool, n_classes, None), xlogx_table(pool) if rules.entropy else None
-    _grow_trees(
-        data,
-        thresholds,
-        splits,
-        rules,
-        tally,
-        labels,
-        xlogx,
-        *new_lists(2, 1, pool, splits.test.shape[2]),
-        shares,
-        sums,
-    )
+    lists = new_lists(2, 1, pool, splits.test.shape[2])
+    _grow_trees(data, thresholds, splits, rules, tally, labels, xlogx, *lists, shares, sums)
 
 
 @inline
@@ -192,11 +182,8 @@ def _rough_gini(tally: Tally, n_lines: uint64, t: uint64, size: float32) -> tupl
     for line in range(ONE, n_lines):
         right = convert(load(tally.counts, (line, t), _SCORED), float32)
         left = tally.sizes[line] - right
-        n_right, left_squares, right_squares = (
-            n_right + right,
-            left_squares + left * left,
-            right_squares + right * right,
-        )
+        left_squares, right_squares = left_squares + left * left, right_squares + right * right
+        n_right = n_right + right
     n_left = size - n_right
     return n_right, (left_squares * n_right + right_squares * n_left) / (n_left * n_right)
 
@@ -251,12 +238,8 @@ def _best_threshold(
 @inline
 def _threshold_between(thresholds: Thresholds, trial: int, t: uint64, n_right: NDArray[float32]) -> float:
     """Midway between the node's own values, which may lie several thresholds apart. `t` is the first of those."""
-    features, last = thresholds.features[trial], t
-    while (
-        n_right[last + ONE] == n_right[t]
-        and last + ONE < thresholds.counts[trial]
-        and features[last + ONE] == features[t]
-    ):
+    features, last, end = thresholds.features[trial], t, uint64(thresholds.counts[trial])
+    while last + ONE < end and n_right[last + ONE] == n_right[t] and features[last + ONE] == features[t]:
         last += ONE
     return midway(thresholds.lows[trial, t], thresholds.highs[trial, last])
 

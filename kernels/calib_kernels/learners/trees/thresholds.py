@@ -29,10 +29,10 @@ class Thresholds(NamedTuple):
 def few_thresholds(data: Datasets, pool: int, min_leaf: int) -> Thresholds | None:
     """Those that have `min_leaf` of the pool's rows on both sides, unless some data set has too many."""
     trials, _, n_features = data.X.shape
-    room = _MOST_THRESHOLDS * n_features
+    room = min(_MOST_THRESHOLDS, pool) * n_features
     if data.n_classes > MOST_CLASSES or pool > LARGEST_POOL:
         return None
-    if len(np.unique(data.X[0, : 2 * _MOST_THRESHOLDS])) > room:  # which spares continuous features a compilation
+    if len(np.unique(data.X[0, : min(2 * _MOST_THRESHOLDS, pool)])) > room:  # spares continuous data a compilation
         return None
     shape = trials, room + LANES
     found = Thresholds(np.empty(trials, uint32), np.zeros(shape, uint32), *np.zeros((2, *shape)))

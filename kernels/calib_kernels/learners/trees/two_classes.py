@@ -62,7 +62,7 @@ _ROUGH = float32(2**-21)  # a few units in the last place of single precision
 
 
 class Order(NamedTuple):
-    """How the pool's rows stand in each feature."""
+    """How the pool's rows stand in each feature, and which splits hold them out."""
 
     levels: Indices  # (features, entries): how many distinct values lie below the row's
     tied: Flags  # by feature: whether two rows share a value
@@ -88,7 +88,8 @@ def grow_two_classes(data: Datasets, splits: Splits, rules: Rules, shares: bool,
         held_by_row=np.empty(pool, uint32),
         held=np.zeros((n_features, pool + LANES), uint32),
     )
-    # The cut after each place; one over the rows on its left; and the same on its right, for a node of the whole pool.
+    # By place: the cut after it, and one over the rows on its left and on its right, for a node of the whole pool.
+    # A scan fills the last line: like `_PER_LEFT`, but 0 between equal values.
     cuts = np.arange(1, pool + LANES + 1)
     inverses = ((rows >= rules.min_leaf) / np.maximum(rows, 1) for rows in (cuts, pool - cuts))
     factors = aligned((4, len(cuts)), float32)
@@ -158,10 +159,8 @@ def _scan(columns: Indices, node: Node, feature: uint64, order: Order, scans: Sc
     mean, absent = int64(node.note) / int64(size), uint64(len(order.held_by_row)) - size
     per_left = _PER_LEFT_IF_APART if tied else _PER_LEFT
     for place in range(ZERO, size - ONE if tied else ZERO, STEP):
-        low, high = (
-            gather(columns, (side, feature, start + place), levels),
-            gather(columns, (side, feature, start + place + ONE), levels),
-        )
+        low = gather(columns, (side, feature, start + place), levels)
+        high = gather(columns, (side, feature, start + place + ONE), levels)
         store(factors, (per_left, place), zero_unless(low != high, load(factors, (_PER_LEFT, place), LANES)))
     before, peaks = splat(int32(0), LANES), splat(float32(0), LANES)
     for place in range(ZERO, size - ONE, STEP):
@@ -261,11 +260,7 @@ def _grow_trees(
         X = data.X[trial]
         _sort_pool(X, data.y[trial], columns, order, sorter)
         for split in range(sums.shape[1]):
-            n_held, test_rows, leaves = (
-                uint64(splits.n_held[trial, split]),
-                splits.test[trial, split],
-                sums[trial, split],
-            )
+            n_held, test_rows = uint64(splits.n_held[trial, split]), splits.test[trial, split]
             if not split % _GROUP:
                 _order_held(splits, trial, split, columns, order)
             ones = _fill_root(uint32(1 << split % _GROUP), n_held, columns, order)
@@ -277,16 +272,14 @@ def _grow_trees(
                 if _grows(node, rules, least, shares):
                     feature, cut, ones = _best_cut(columns, node, uint64(rules.min_leaf), order, scans)
                 if not cut:
-                    _add_leaf(leaves, shares, tests, node)
+                    _add_leaf(sums[trial, split], shares, tests, node)
                     continue
 
                 low, high = row_at(columns, node.at, feature, cut - ONE), row_at(columns, node.at, feature, cut)
                 threshold = midway(X[low >> ONE, feature], X[high >> ONE, feature])
-                left, right = children(
-                    node, cut, route(X, test_rows, tests, node, feature, threshold), ones, node.note - ones
-                )
+                divide = route(X, test_rows, tests, node, feature, threshold)
+                left, right = children(node, cut, divide, ones, node.note - ones)
                 if _grows(left, rules, least, shares) | _grows(right, rules, least, shares):
-                    _share_out(
-                        columns, node.at, left.at, right.at, feature, order.levels[feature], order.levels[feature, low]
-                    )
+                    levels = order.levels[feature]
+                    _share_out(columns, node.at, left.at, right.at, feature, levels, levels[low])
                 height = push(stack, push(stack, height, left), right)

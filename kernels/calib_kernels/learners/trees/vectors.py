@@ -2,7 +2,7 @@
 
 Each function's body says what it does, and runs under `NUMBA_DISABLE_JIT=1`. In a kernel it becomes LLVM's generic
 instructions, which suit any processor. Operators work lane by lane; a number beside a vector takes the vector's type.
-Floating-point products and sums may fuse.
+Floating-point products and sums may fuse. An index is never negative.
 """
 
 import operator
@@ -24,6 +24,7 @@ FLAGS = (np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1  # of each mask
 
 _FLAGGED_FIRST = np.argsort(-FLAGS, kind="stable").astype(np.uint32)
 _ORDERS = types.Array(types.uint32, 2, "C", readonly=True)
+_AVX2_SHUFFLE = "llvm.x86.avx2.permd"
 _CACHE_LINE = 64
 _LANE = ir.IntType(32)
 
@@ -68,11 +69,8 @@ def _address(context: Any, builder: Any, kinds: Any, values: Any, count: int = 1
     """Of an array's entry at an index, or of its line. If bounds are checked, they are for `count` entries."""
     (kind, index_kind), (array, index) = kinds, values
     parts = cgutils.unpack_tuple(builder, index) if isinstance(index_kind, types.BaseTuple) else [index]
-    index = [builder.zext(part, cgutils.intp_t) for part in parts]
-    index, array = (
-        index + [cgutils.intp_t(0)] * (kind.ndim - len(index)),
-        context.make_array(kind)(context, builder, array),
-    )
+    index = [builder.zext(part, cgutils.intp_t) for part in parts] + [cgutils.intp_t(0)] * (kind.ndim - len(parts))
+    array = context.make_array(kind)(context, builder, array)
     if context.enable_boundscheck:
         last = [*index[:-1], builder.add(index[-1], cgutils.intp_t(count - 1))]
         cgutils.get_item_pointer(context, builder, kind, array, last, boundscheck=True)
@@ -100,9 +98,8 @@ def _shuffle(builder: Any, vector: Any, lanes: Any) -> Any:
 def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
     if isinstance(kind, _Vector):
         return value
-    return _shuffle(
-        builder, _from_lanes(builder, [context.cast(builder, value, kind, vector.dtype)]), [0] * vector.count
-    )
+    lane = context.cast(builder, value, kind, vector.dtype)
+    return _shuffle(builder, _from_lanes(builder, [lane]), [0] * vector.count)
 
 
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -148,18 +145,18 @@ def gather(array: np.ndarray, index: Any, tables: tuple[np.ndarray, ...]) -> Vec
     return entries
 
 
+def _has_avx2(context: Any) -> bool:
+    return "+avx2" in context.codegen().magic_tuple()[2]
+
+
 def _store_flagged(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     (vector, mask), target = values[2:], _address(context, builder, signature.args[:2], values[:2], LANES)
-    if "+avx2" in context.codegen().magic_tuple()[2]:  # LLVM has no generic form of its one instruction for this
-        orders = context.make_constant_array(builder, _ORDERS, _FLAGGED_FIRST)
-        order = builder.bitcast(
-            _address(context, builder, (_ORDERS, signature.args[3]), (orders, mask)), vector.type.as_pointer()
-        )
-        permute = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(vector.type, [vector.type] * 2), "llvm.x86.avx2.permd"
-        )
-        packed = builder.call(permute, [vector, builder.load(order, align=1)])
-        builder.store(packed, builder.bitcast(target, vector.type.as_pointer()), align=1)
+    if _has_avx2(context):  # whose shuffle by a variable order has no generic form in LLVM
+        kind, orders = vector.type, context.make_constant_array(builder, _ORDERS, _FLAGGED_FIRST)
+        order = _address(context, builder, (_ORDERS, signature.args[3]), (orders, mask))
+        order = builder.load(builder.bitcast(order, kind.as_pointer()), align=1)
+        shuffle = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind, kind]), _AVX2_SHUFFLE)
+        builder.store(builder.call(shuffle, [vector, order]), builder.bitcast(target, kind.as_pointer()), align=1)
     else:
         for lane in range(LANES):
             builder.store(builder.extract_element(vector, _LANE(lane)), target)
@@ -196,10 +193,7 @@ def splat(value: Any, count: int) -> Vector:
 
 
 def _bits(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    flags, count = values[0], signature.args[0].count
-    # On a big-endian processor the first lane is the highest bit.
-    flags = flags if np.little_endian else _shuffle(builder, flags, range(count)[::-1])
-    return builder.zext(builder.bitcast(flags, ir.IntType(count)), ir.IntType(64))
+    return builder.zext(builder.bitcast(values[0], ir.IntType(signature.args[0].count)), ir.IntType(64))
 
 
 @_compiled(lambda _: types.uint64, _bits, _Vector)
