@@ -16,6 +16,7 @@ from typing import NamedTuple
 import boosting_and_lasso
 import numpy as np
 import stored_scores
+import whole_calls
 from our_studies import our_seconds
 from peer_studies import Yardstick
 from populations import population
@@ -111,7 +112,7 @@ def main() -> bool:
         nargs="+",
         action="append",
         metavar="WORD",
-        help="lines with all these words, such as learner=knn n=500, command, stored, fit or start-up; may be repeated",
+        help="lines with all these words, such as learner=knn n=500, command, stored, fit or file; may be repeated",
     )
     parser.add_argument("--list", action="store_true", help="only print the sampled studies")
     options, deadline = parser.parse_args(), time.monotonic() + MOST_SECONDS
@@ -124,7 +125,9 @@ def main() -> bool:
         print(*cases, sep="\n")
         return True
     outcomes = []
-    with one_core():
+    with one_core(), tempfile.TemporaryDirectory() as folder:
+        calls = whole_calls.races(np.random.default_rng(options.seed), Path(folder), wanted)
+        limited = list(whole_calls.limited(np.random.default_rng(options.seed), Path(folder), wanted))
         stored = list(stored_scores.races(np.random.default_rng(options.seed), options.budget / 12, wanted))
         fitted = boosting_and_lasso.races(boosting_and_lasso.SHAPES, wanted)
         for case in cases:
@@ -138,12 +141,14 @@ def main() -> bool:
         show("Studies: one trial, against the peer whose goal is the closest", [one.worst for one in outcomes]),
         show("Tests on stored scores: one call", stored),
         show(boosting_and_lasso.HEADING, fitted),
+        show("Files, rowwise_cv and compare_many: one call", calls),
     ]
-    print("\n## Starting up\n")
     with tempfile.TemporaryDirectory() as folder:
-        started = list(start_up_times(Path(folder), wanted))
-    if not (cases or stored or fitted or started):
+        started = limited + list(start_up_times(Path(folder), wanted))
+    if not (cases or stored or fitted or calls or started):
         parser.error("--only matches nothing; --list shows the words")
+    if started:
+        print("\n## Calls that have no peer, and starting up\n")
     met.append(within_limits(started))
     if outcomes:
         print(f"\n{by_learner(outcomes)}")

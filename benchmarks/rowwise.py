@@ -1,12 +1,11 @@
 """What the atlas does not measure of rowwise_cv: `python benchmarks/rowwise.py worst|settings|time`."""
 
 import argparse
-import time
 from functools import partial
 from statistics import fmean
 
 import numpy as np
-from timing import duration, one_core
+from timing import duration, in_turns, one_core
 
 import calib
 from calib.benchmarking.league import LEEWAY, League
@@ -69,38 +68,18 @@ def _scores(rows: list[Row], findable: frozenset[str]) -> Row:
     }
 
 
-def _least_seconds(*calls: partial[object]) -> list[float]:
-    """In turns, after a round that compiles."""
-    taken = np.empty((6, len(calls)))
-    for turn, place in np.ndindex(taken.shape):
-        start = time.process_time()
-        calls[place]()
-        taken[turn, place] = time.process_time() - start
-    return taken[1:].min(axis=0).tolist()
-
-
 def timings() -> None:
-    """A whole study against one with the corrected t on the same fits; and one call on a million rows."""
+    """A whole study against one with the corrected t on the same fits."""
     with one_core():
         for other, metric in ("tree", "error"), ("least_squares", "error"), ("tree", "auc"):
             problem = {"source": "gaussians", "n": 200, "a": "tree", "b": {"learner": other, "features": [0]}}
             run = partial(calib.run, trials=1000, workers=1)
             tests = OURS, {"name": "corrected_kfold_t", "k": 3, "repeats": 16}
-            ours, plain = _least_seconds(
-                *(partial(run, {"problem": problem | {"metric": metric}, "test": one}) for one in tests)
+            ours, plain = in_turns(
+                *(partial(run, {"problem": problem | {"metric": metric}, "test": one}) for one in tests), most=30
             )
             both = f"{duration(ours)} against {duration(plain)}, {ours / plain - 1:+.0%}"
             print(f"tree against {other}, {metric}, n = 200: {both}")
-        rng, n = np.random.default_rng(0), 10**6
-        (a, b), y = rng.random((2, 16, n)), rng.random(n) < 0.3
-        folds = rng.integers(3, size=a.shape)
-        cases = {
-            "scores": {},
-            "groups": {"groups": np.arange(n) // 5},
-            "AUC": {"metric": "auc", "y_true": y, "folds": folds},
-        }
-        for name, keys in cases.items():
-            print(f"16 x {n:,}, {name}: {duration(*_least_seconds(partial(calib.rowwise_cv, a, b, **keys)))}")
 
 
 if __name__ == "__main__":

@@ -49,6 +49,17 @@ def long_enough(
     return taken / count, count
 
 
+def in_turns(*calls: Callable[[], object], most: float = 1.0) -> list[float]:
+    """The least time of each call, over 5 turns or as many as start within `most` seconds."""
+    least, spent = np.full(len(calls), np.inf), 0.0
+    for _ in range(5):
+        taken = [seconds(lambda _, call=call: call(), 1) for call in calls]
+        least, spent = np.minimum(least, taken), spent + sum(taken)
+        if spent > most:
+            break
+    return least.tolist()
+
+
 def command_seconds(*arguments: object, **options: Any) -> tuple[float, float]:
     """The wall time and the CPU time of a process."""
     before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
@@ -106,7 +117,7 @@ def show(heading: str, races: Sequence[Race]) -> bool:
             "Times faster": times(race.ratio),
             "Goal": times(race.goal) + " MISSED" * (race.margin < 1),
         }
-        | ({"How it was timed": race.how} if race.how else {})
+        | ({"How it was timed": race.how or "whole"} if any(one.how for one in races) else {})
         for race in sorted(races, key=lambda race: race.margin)
     ]
     if rows:
