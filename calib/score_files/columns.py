@@ -138,7 +138,7 @@ class Column:
     def shares_values(self, other: "Column") -> bool:
         """Whether most of its cells occur in the other, in any spelling."""
         if self.is_numeric and other.is_numeric:
-            return bool(np.isin(self.finite, other.finite).mean() > 0.5)
+            return bool(np.isin(self.finite, np.unique(other.finite)).mean() > 0.5)
         known = {label.casefold() for label in other.labels}
         return bool(np.array([label.casefold() in known for label in self.labels])[self.codes].mean() >= 0.5)
 
@@ -147,6 +147,9 @@ def row_codes(columns: Iterable[Column], size: int) -> NDArray[Any]:
     """Each row's number, from 0, among the combinations of these columns' cells."""
     codes = np.zeros(size, np.intp)
     for column in columns:
+        if column.count == 1 or not codes.any():
+            codes += column.codes
+            continue
         codes = codes * column.count + column.codes
         if codes.max() < 4 * size:  # counting is quicker than sorting
             codes = (np.cumsum(np.bincount(codes) > 0) - 1)[codes]

@@ -15,6 +15,7 @@ from calib._base.errors import InputError
 # What R, pandas, Weka, databases and spreadsheets write for a missing number. In a column of text they are text.
 MISSING = ["", *"NA N/A n/a NaN nan NULL null None ? - #N/A #DIV/0! #VALUE! #NUM!".split()]  # noqa: SIM905
 _MISSING = "^(" + "|".join(rf"\Q{word}\E" for word in MISSING) + ")$"
+_FLAG = f"(?i:^(true|false)$)|{_MISSING}"
 _THOUSANDS = {".": "[, ]", ",": "[. ]"}  # by decimal mark
 _SPREAD = r"(\d%?) *(?:(?:±|\+/?-|\$?\\pm\$?) *[\d.,]+|\((?:± *)?[\d.,]+%?\))(%?)$"  # as in 0.84 ± 0.02 and 0.84 (0.02)
 
@@ -25,11 +26,18 @@ def _number(mark: str) -> str:
 
 
 def _null_where(column: pa.ChunkedArray, mask: pa.ChunkedArray) -> pa.ChunkedArray:
-    return pc.if_else(mask, pa.nulls(1, column.type)[0], column)
+    return pc.if_else(mask, pa.nulls(1, column.type)[0], column) if pc.any(mask).as_py() else column
 
 
 def _all_match(column: pa.ChunkedArray, pattern: str) -> bool:
-    return bool(pc.all(pc.match_substring_regex(column, pattern), min_count=0).as_py())
+    parts = column[:100], column[100:]  # most columns that fail do so in their first rows
+    return all(pc.all(pc.match_substring_regex(part, pattern), min_count=0).as_py() for part in parts if len(part))
+
+
+def _has_codes(cells: pa.ChunkedArray) -> bool:
+    """Whether some cell is a whole number with a leading zero, as 007 is."""
+    is_padded = pc.and_(pc.starts_with(cells, "0"), pc.ascii_is_decimal(cells))
+    return (pc.max(pc.binary_length(cells).filter(is_padded)).as_py() or 0) > 1
 
 
 def _any_match(column: pa.ChunkedArray, pattern: str) -> bool:
@@ -73,6 +81,8 @@ def numbers_in(column: pa.ChunkedArray) -> NDArray[np.float64]:
         cells = _plain_digits(column)
         readings = [(_null_where(cells, pc.invert(pc.match_substring_regex(cells, _number(m)))), m) for m in _THOUSANDS]
         column = _as_numbers(*min(readings, key=lambda reading: reading[0].null_count))
+    if len(column) and not column.null_count:
+        return np.array(np.from_dlpack(column.cast(pa.float64(), safe=False).combine_chunks()))
     numbers = np.full(len(column), np.nan)
     if column.null_count < len(column):
         filled = np.from_dlpack(column.is_valid().cast(pa.uint8()).combine_chunks()).view(np.bool_)
@@ -138,7 +148,7 @@ def with_types(table: pa.Table, semicolons: bool) -> pa.Table:
     A column such as 1,234 or 1.234 takes the decimal mark that the file's other columns settle. 007 is a code.
     """
     columns = dict(zip(table.column_names, table.columns, strict=True))
-    numeric = {name: cells for name, cells in columns.items() if not _any_match(cells, r"^0\d+$")}
+    numeric = {name: cells for name, cells in columns.items() if not _has_codes(cells)}
     plain = {name: numbers for name, cells in numeric.items() if (numbers := _cast(cells)) is not None}
     marks = {name: _decimal_marks(cells) for name, cells in numeric.items() if name not in plain}
     if any(fitting and _any_match(columns[name], ",") for name, fitting in marks.items()):
@@ -149,8 +159,10 @@ def with_types(table: pa.Table, semicolons: bool) -> pa.Table:
             fitting = settled if len(settled) == 1 else {_lone_mark(name, columns[name], semicolons)}
         if fitting:
             plain[name] = _as_numbers(_plain_digits(columns[name]), *fitting)
-        elif _all_match(columns[name], f"(?i:^(true|false)$)|{_MISSING}"):
-            plain[name] = _plain_digits(columns[name]).cast(pa.bool_())
+        elif _all_match(columns[name][:100], _FLAG):
+            distinct = pa.chunked_array([pc.unique(columns[name])])
+            if _all_match(distinct, _FLAG):
+                plain[name] = _plain_digits(distinct).cast(pa.bool_()).take(pc.index_in(columns[name], distinct))
     return pa.Table.from_arrays(list((columns | plain).values()), names=table.column_names)
 
 

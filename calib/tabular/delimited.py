@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from functools import reduce
 from itertools import islice
@@ -17,6 +18,9 @@ from calib.tabular.cell_values import tidy
 from calib.tabular.edges import HEAD_ROWS, header_row
 
 UNNAMED = "Unnamed: "  # the start of the name of a column without one, as in pandas
+_DELIMITERS = ",;\t|"
+_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")  # what no text has
+_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
 class Dialect(NamedTuple):
@@ -26,6 +30,8 @@ class Dialect(NamedTuple):
 
 
 def decode(content: bytes) -> str:
+    if content.isascii() and b"\0" not in content and not _CONTROL.search(content, 0, 100_000):
+        return content.decode()
     from chardet import detect
 
     # With more candidates, the few accents in a file of numbers are taken for other alphabets.
@@ -38,11 +44,16 @@ def decode(content: bytes) -> str:
 
 
 def detect_dialect(text: str) -> Dialect:
-    import clevercsv
+    lines = list(islice(io.StringIO(text[:200_000], newline=None), 25))
+    sample = "".join(lines)
+    candidates = [mark for mark in _DELIMITERS if mark in sample] or [","]
+    is_even = len(lines) > 1 and len({line.count(candidates[0]) for line in lines}) == 1
+    if len(candidates) == 1 and "'" not in sample and (is_even or candidates == [","]):
+        return Dialect(candidates[0])
+    import clevercsv  # which takes a third of a second
 
-    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), 25))
     try:
-        found = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample.strip() else None
+        found = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
     except clevercsv.Error as error:
         raise InputError(f"this cannot be read as CSV: {error}") from None
     delimiter = (found and found.delimiter) or ","
@@ -53,33 +64,36 @@ def detect_dialect(text: str) -> Dialect:
 def read_cells(text: str, dialect: Dialect) -> pa.Table:
     """The cells below the header, as text, without the empty rows."""
     delimiter, quote, escape = dialect
-    if f"{delimiter} {quote}" in text:  # PyArrow sees a quote only at the very start of a cell
+    if quote in text and f"{delimiter} {quote}" in text:  # PyArrow sees a quote only at the very start of a cell
         text = text.replace(f"{delimiter} {quote}", delimiter + quote)
 
-    lines = io.StringIO(text, newline="")
-    reader = csv.reader(lines, delimiter=delimiter, quotechar=quote, escapechar=escape)
-    head = [([cell.strip() for cell in row], lines.tell(), reader.line_num) for row in islice(reader, HEAD_ROWS)]
+    reader = csv.reader(
+        (line[0] for line in _LINE.finditer(text)), delimiter=delimiter, quotechar=quote, escapechar=escape
+    )
+    head = [([cell.strip() for cell in row], reader.line_num) for row in islice(reader, HEAD_ROWS)]
     head = [entry for entry in head if any(entry[0]) and not _is_remark(delimiter.join(entry[0]), delimiter)]
     if not head:
         raise InputError("the file is empty")
-    rows = [row for row, _, _ in head]
-    top = header_row(rows, [line for _, _, line in head])
-    names, start, line = head[top]
+    rows = [row for row, _ in head]
+    top = header_row(rows, [line for _, line in head])
+    names, line = head[top]
+    start = next(islice(_LINE.finditer(text), line - 1, None)).end()
     if top + 1 == len(rows) and not text[start:].strip():
         return pa.table({})
     width = mode(len(row) for row in rows[top + 1 :] or [names])
     if any(names[width:]):
         width = len(names)
-    if len(names) == width - 1 and text[start:].startswith(quote) and rows[-1][-1]:
+    if len(names) == width - 1 and text.startswith(quote, start) and rows[-1][-1]:
         names = ["", *names]  # R's write.table gives the row names no heading
-    columns = _parse(text[start:].encode(), width, line, dialect)
+    columns = _parse(pa.py_buffer(text.encode())[len(text[:start].encode()) :], width, line, dialect)
     if any(column.null_count < len(column) for column in columns[len(names) :]):
         raise InputError(
             f"the header has {len(names)} cells and the rows have {width}; name every column, and put quotes around "
             f"a cell that holds {delimiter!r}"
         )
     table = named(columns[: len(names)], names[:width])
-    return table.filter(reduce(pc.or_, map(pc.is_valid, table.columns))) if table.num_columns else table
+    has_gaps = table.num_columns and all(column.null_count for column in table.columns)
+    return table.filter(reduce(pc.or_, map(pc.is_valid, table.columns))) if has_gaps else table
 
 
 def _is_remark(line: str, delimiter: str) -> bool:
@@ -87,7 +101,7 @@ def _is_remark(line: str, delimiter: str) -> bool:
     return not line.strip(f' \t"{delimiter}') or line.startswith(("```", "sep="))
 
 
-def _parse(body: bytes, width: int, header_line: int, dialect: Dialect) -> list[pa.ChunkedArray]:
+def _parse(body: pa.Buffer, width: int, header_line: int, dialect: Dialect) -> list[pa.ChunkedArray]:
     delimiter, quote, escape = dialect
     ragged = []
 
@@ -114,8 +128,8 @@ def _parse(body: bytes, width: int, header_line: int, dialect: Dialect) -> list[
     except pa.ArrowInvalid:
         if not ragged:
             raise
-        row = ragged[0]
-        line = header_line + len(body[: body.find(row.text.encode()) + 1].splitlines())
+        row, content = ragged[0], body.to_pybytes()
+        line = header_line + len(content[: content.find(row.text.encode()) + 1].splitlines())
         raise InputError(
             f"line {line} has {row.actual_columns} cells where the header has {width} ({row.text[:40]!r}); "
             f"give it {width}, and put quotes around a cell that holds {delimiter!r}"

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import chain
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from calib.tabular.delimited import UNNAMED, Dialect, decode, detect_dialect, na
 from calib.tabular.edges import closing_labels
 
 _COMPRESSIONS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_VISIBLE = re.compile(r"\S")
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,7 @@ def _workbook_as_csv(content: bytes, file: str, tab: str) -> str:
 def _json_cells(text: str) -> pa.Table:
     """Of records, one to a line or in a list; or of columns, as lists or by row label. Numbers keep their spelling."""
     decoder, end, items = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str), 0, []
-    while start := re.compile(r"\S").search(text, end):
+    while start := _VISIBLE.search(text, end):
         item, end = decoder.raw_decode(text, start.start())
         items += item if isinstance(item, list) else [item]
     if len(items) == 1:
@@ -159,8 +161,10 @@ def _json_cells(text: str) -> pa.Table:
             items = [{"": label} | {name: cells.get(label) for name, cells in items[0].items()} for label in labels]
     if not all(isinstance(item, dict) for item in items):
         raise InputError("this JSON is not a table; it should hold an object for each row, or a list for each column")
-    rows = [row for item in items if any((row := {name: _text(cell) for name, cell in _fields(item)}).values())]
-    names = list(dict.fromkeys(name for row in rows for name in row))
+    if not set(map(type, chain.from_iterable(map(dict.values, items)))) <= {str, type(None)}:
+        items = [{name: _text(cell) for name, cell in _fields(item)} for item in items]
+    rows = [item for item in items if any(item.values())]
+    names = list(dict.fromkeys(chain.from_iterable(rows)))
     return named([tidy(pa.chunked_array([[row.get(name) for row in rows]], pa.string())) for name in names], names)
 
 

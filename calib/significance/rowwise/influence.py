@@ -52,7 +52,7 @@ def _pseudo_values(values: Floats, data: Comparison, folds: Rows, sizes: Any, me
 
     def totals(by_row: Floats) -> Floats:
         sums = np.zeros(sizes.shape)
-        group_totals(by_row.reshape(-1, 1, n), folds.reshape(-1, n), sums.reshape(-1, 1, k))
+        group_totals(by_row.reshape(-1, 1, n), folds.reshape(-1, n), np.zeros(sums.size // k), sums.reshape(-1, 1, k))
         return sums
 
     if metric.loss is not None:

@@ -10,6 +10,8 @@ from calib.significance.differences import Differences, count_flags
 from calib.significance.result import Batch
 from calib_kernels.arrays import Floats, Rows
 
+_POWERS = np.array([1, 2, 3, 2, 2])  # of the scores' unit, in each of `central_moments`
+
 
 class Moments(NamedTuple):
     """None of these grows or shrinks with `n`, for learners that stay as they are."""
@@ -38,12 +40,11 @@ def measure(paired: Differences, k: int, groups: Rows | None, class_step: Batch)
     estimate, row_step, totals = found[0][0], _step(found[-2:], rounding), tables[0]
     if groups is not None:
         n = groups.max(axis=1) + np.int32(1)
-        totals = _totals(tables[0], groups)
-        units = (
-            _totals(one - own[0, :, None, None], groups) * (n / rows)[:, None, None] + own[0, :, None, None]
-            for one, own in zip(tables, found, strict=True)
-        )
-        found = [central_moments(one, n) for one in units]
+        totals, share = _totals(tables[0], groups, np.zeros(len(n))), n / rows
+        for place, (table, own) in enumerate(zip(tables, found, strict=True)):
+            # A unit's value is the mean, plus its rows' deviations from that times the share.
+            found[place] = central_moments(_totals(table, groups, own[0]), n) * share ** _POWERS[:, None]
+            found[place][0] = own[0]
     _, variance, third, between_rows, of_repeats = found[0]
     degenerate = np.ravel(paired.lacks_spread(variance.reshape(batch)))
     differing = 1.0 if paired.b is None else _count_beyond(totals, rounding) / (repeats * n.astype(np.float64))
@@ -59,10 +60,10 @@ def measure(paired: Differences, k: int, groups: Rows | None, class_step: Batch)
     return estimate, degenerate, Moments(*moments)
 
 
-def _totals(values: Floats, groups: Rows) -> Floats:
+def _totals(values: Floats, groups: Rows, centres: Floats) -> Floats:
     from calib_kernels.metrics.row_moments import group_totals
 
-    group_totals(values, groups, totals := np.zeros((*values.shape[:2], groups.max() + 1)))
+    group_totals(values, groups, centres, totals := np.zeros((*values.shape[:2], groups.max() + 1)))
     return totals
 
 

@@ -151,22 +151,26 @@ def split_auc(order: Order, scores: Floats, y: Floats, test: Rows, n_test: Rows)
 
 
 @inline
-def _twice_below(below: Floats, seen: Rows, order: Order, scores: Floats, cells: Rows) -> None:
+def _twice_below(below: Floats, seen: Rows, scores: Floats, cells: Rows) -> None:
     """For each row, twice the rows of the other class that score lower in its fold, a tie counting half.
 
-    A row's cell is twice its fold plus its class. `seen` starts at 0, and ends as the size of each cell.
+    The rows are sorted. A row's cell is twice its fold plus its class. `seen` starts at 0, and ends as their sizes.
     """
-    start = 0
-    while start < len(order):
-        stop = start + 1
-        while stop < len(order) and scores[uint32(order[stop])] == scores[uint32(order[start])]:
-            stop += 1
-        for place in range(uint64(start), uint64(stop)):
-            below[uint32(order[place])] = seen[uint32(cells[uint32(order[place])] ^ 1)]
-        for place in range(uint64(start), uint64(stop)):
-            seen[uint32(cells[uint32(order[place])])] += 1
-        for place in range(uint64(start), uint64(stop)):
-            below[uint32(order[place])] += seen[uint32(cells[uint32(order[place])] ^ 1)]
+    start, n, one = uint64(0), uint64(len(scores)), uint64(1)
+    while start < n:
+        stop = start + one
+        while stop < n and scores[stop] == scores[start]:
+            stop += one
+        if stop == start + one:
+            below[start] = 2 * seen[uint32(cells[start] ^ 1)]
+            seen[uint32(cells[start])] += 1
+        else:
+            for place in range(start, stop):
+                below[place] = seen[uint32(cells[place] ^ 1)]
+            for place in range(start, stop):
+                seen[uint32(cells[place])] += 1
+            for place in range(start, stop):
+                below[place] += seen[uint32(cells[place] ^ 1)]
         start = stop
 
 
@@ -178,21 +182,26 @@ def fold_auc_without_each(order: Order, scores: Floats, y: Floats, folds: Rows, 
     all the folds.
     """
     n, k = uint64(scores.shape[2]), whole.shape[2]
-    cells, sizes, sums = np.empty(n, np.int32), np.empty(2 * k, np.int32), np.empty(2 * k)
+    by_row, cells, ranked, below = np.empty(n, np.int8), np.empty(n, np.int32), np.empty(n), np.empty(n)
+    sizes, sums = np.empty(2 * k, np.int32), np.empty(2 * k)
     for member in range(len(scores)):
         for repeat in range(scores.shape[1]):
-            own = without[member, repeat]
             for cell in range(2 * k):
                 sizes[cell] = sums[cell] = 0
             for row in range(n):
-                cells[row] = 2 * folds[member, repeat, row] + (y[member, row] == 1)
-            _twice_below(own, sizes, order[member, repeat], scores[member, repeat], cells)
-            for row in range(n):
-                sums[uint32(cells[row])] += own[row]
+                by_row[row] = 2 * folds[member, repeat, row] + (y[member, row] == 1)
+            for place in range(n):  # a loop that only fetches can wait for many misses of the cache at once
+                fetched = uint32(order[member, repeat, place])
+                ranked[place], cells[place] = scores[member, repeat, fetched], by_row[fetched]
+            _twice_below(below, sizes, ranked, cells)
+            for place in range(n):
+                sums[uint32(cells[place])] += below[place]
             for fold in range(k):
                 whole[member, repeat, fold] = _area(sums[2 * fold + 1], sizes[2 * fold + 1], sizes[2 * fold])
-            for row in range(n):
-                is_positive, positives = cells[row] & 1, uint32(cells[row] | 1)
-                n_positive, n_negative = sizes[positives], sizes[uint32(cells[row] & ~1)]
-                won = own[row] if is_positive else 2 * n_positive - own[row]
-                own[row] = _area(sums[positives] - won, n_positive - is_positive, n_negative - 1 + is_positive)
+            for place in range(n):
+                is_positive, positives = cells[place] & 1, uint32(cells[place] | 1)
+                n_positive, n_negative = sizes[positives], sizes[uint32(cells[place] & ~1)]
+                won = (2 * is_positive - 1) * below[place] + (1 - is_positive) * 2 * n_positive
+                below[place] = _area(sums[positives] - won, n_positive - is_positive, n_negative - 1 + is_positive)
+            for place in range(n):
+                without[member, repeat, uint32(order[member, repeat, place])] = below[place]

@@ -43,12 +43,15 @@ def central_moments(values: Floats, counts: Rows) -> Floats:
 
 
 @kernel
-def group_totals(values: Floats, groups: Rows, totals: Floats) -> None:
-    """Add `values` (members, repeats, rows) to `totals` (members, repeats, groups). `groups` is (members, rows)."""
+def group_totals(values: Floats, groups: Rows, centres: Floats, totals: Floats) -> None:
+    """Add `values` (members, repeats, rows), less their member's centre, to `totals` (members, repeats, groups).
+
+    `groups` is (members, rows).
+    """
     for member in range(len(values)):
         for repeat in range(values.shape[1]):
             for row in range(uint64(values.shape[2])):
-                totals[member, repeat, uint32(groups[member, row])] += values[member, repeat, row]
+                totals[member, repeat, uint32(groups[member, row])] += values[member, repeat, row] - centres[member]
 
 
 @kernel
