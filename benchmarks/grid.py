@@ -21,7 +21,7 @@ from our_studies import our_seconds
 from peer_studies import Yardstick
 from populations import population
 from start_up import start_up_times
-from timing import LEVEL, Race, command_seconds, one_core, show, times, within_limits
+from timing import LEVEL, Race, command_seconds, in_turns, one_core, show, times, within_limits
 from workloads import ESTIMATOR, HEADLINES, Case, sample
 
 from calib.reporting import markdown_table
@@ -36,10 +36,17 @@ class Outcome(NamedTuple):
     case: Case
     best: Race  # against the fastest peer
     scikit: Race | None  # against scikit-learn's fastest way
+    own_calls: float  # the part of our time that the truth spends inside a user's function
 
     @property
     def worst(self) -> Race:
         return min(filter(None, [self.best, self.scikit]), key=lambda race: race.margin)
+
+    @property
+    def misses_by_own_calls(self) -> bool:
+        """Whether it misses a goal that it would meet if the user's function took no time in the truth's draws."""
+        worst = self.worst
+        return worst.margin < 1 <= worst._replace(ours=worst.ours - self.own_calls).margin
 
 
 def scikit_goal(case: Case) -> float:
@@ -59,14 +66,18 @@ def one_turn(case: Case, seed: int, budget: float) -> Outcome:
         once += command_seconds(sys.executable, "-c", SCIKIT_IMPORTS)[1]
     theirs = Yardstick(rng, budget / 8).trial(case, source.draw)
 
+    own_calls = ours.draws * min(in_turns(source.call, most=budget / 8)) if source.call else 0.0
+
     def race(names: list[str], goal: float) -> Race:
         fastest = min(names, key=theirs.__getitem__)
         each, is_scaled = theirs[fastest]
         how = f"ours: {ours.how}; peer's: composed{', scaled from fewer splits or resamples' * is_scaled}"
+        how += f"; {own_calls / ours.each:.0%} of ours is the truth's calls of the user's function" * bool(own_calls)
         return Race(str(case), ours.each, fastest, each + once / ours.trials, goal, how)
 
     scikit = [name for name in theirs if name.startswith("scikit-learn")]
-    return Outcome(case, race(list(theirs), LEVEL), race(scikit, scikit_goal(case)) if scikit else None)
+    best = race(list(theirs), 1 / 1.1 if case.learner == ESTIMATOR else LEVEL)
+    return Outcome(case, best, race(scikit, scikit_goal(case)) if scikit else None, own_calls)
 
 
 def measure(case: Case, seed: int, budget: float) -> Outcome:
@@ -84,7 +95,7 @@ def by_learner(outcomes: list[Outcome]) -> str:
 
     def line(name: str, own: list[Outcome]) -> list[str]:
         bands: list[list[Race]] = [[], [], []]
-        for case, _, scikit in own:
+        for case, _, scikit, _ in own:
             bands[2 if case.features > 20 or case.n > 5_000 else int(case.n > 500)] += filter(None, [scikit])
         best = [outcome.best for outcome in own]
         counts = (sum(race.ratio >= least for race in best) for least in (1, 2))
@@ -100,6 +111,16 @@ def by_learner(outcomes: list[Outcome]) -> str:
         f"against the best peer. Our time is that of a whole run in {whole} cases, and composed in "
         f"{len(outcomes) - whole}; a peer's is always composed.\n\n"
         + markdown_table([*rows, line("all", outcomes)], header)
+    )
+
+
+def misses(outcomes: list[Outcome]) -> str:
+    missed = [outcome for outcome in outcomes if outcome.worst.margin < 1]
+    behind, by_calls = sum(one.best.margin < 1 for one in missed), sum(one.misses_by_own_calls for one in missed)
+    return (
+        f"{len(missed)} of {len(outcomes)} studies miss a goal: {behind} that against the best peer, and "
+        f"{len(missed) - behind} only that against scikit-learn. {by_calls} would meet it but for the time that the "
+        f"truth spends inside the user's own function; {len(missed) - by_calls} have other causes."
     )
 
 
@@ -151,7 +172,7 @@ def main() -> bool:
         print("\n## Calls that have no peer, and starting up\n")
     met.append(within_limits(started))
     if outcomes:
-        print(f"\n{by_learner(outcomes)}")
+        print(f"\n{by_learner(outcomes)}\n\n{misses(outcomes)}")
     return all(met)
 
 

@@ -34,6 +34,7 @@ class Timed(NamedTuple):
     each: float  # seconds a trial
     trials: int  # that share what is done once
     how: str
+    draws: float = 0.0  # of the truth, for each trial; counted only where each calls a user's function
 
 
 def study_of(case: Case, source: Population) -> Keys:
@@ -52,14 +53,14 @@ def _as_toml(value: Any) -> str:
     return json.dumps(value)
 
 
-def truth_draws(keys: Keys, seed: int) -> int:
-    """How many draws the truth of a study with one cell takes in a run of `TRIALS`."""
-    study = calib.Study.read(keys, trials=TRIALS, seed=seed)
+def truth_draws(keys: Keys, seed: int, trials: int = TRIALS) -> int:
+    """How many draws the truth of a study with one cell takes."""
+    study = calib.Study.read(keys, trials=trials, seed=seed)
     (job,) = study.jobs
-    (estimates,), _ = run_pilot(study, job, Trials(seed, 0, pilot_size(TRIALS)), False)
+    (estimates,), _ = run_pilot(study, job, Trials(seed, 0, pilot_size(trials)), False)
     with open_workers(study, 1, None, False) as pool:
         sampler = Sampler(study, job, pool, "truth")
-        find_truth(sampler, job.cells[0], allowed_error(estimates, TRIALS))
+        find_truth(sampler, job.cells[0], allowed_error(estimates, trials))
     return sum(len(scores.a) for scores in sampler._drawn.values())
 
 
@@ -114,11 +115,12 @@ def our_seconds(case: Case, source: Population, seed: int, budget: float, folder
         return Timed(taken / trials, trials, f"whole command, {trials:,} trials")
     if each * FEWEST_TRIALS <= 1.5 * budget:
         each, trials = long_enough(run, budget, max(FEWEST_TRIALS, int(budget / each)))
-        return Timed(each, trials, f"whole run, {trials:,} trials")
+        needed = truth_draws(keys, seed, trials) if case.source == "own" and not is_fitted else 0
+        return Timed(each, trials, f"whole run, {trials:,} trials", needed / trials)
     if each * timed < budget / 2:
         each, timed = long_enough(block, budget / 2, int(0.6 * budget / each) + 1)
-    once, how = opening + _any_run(), f"composed, scaled from {timed:,} trials"
+    once, needed, how = opening + _any_run(), 0, f"composed, scaled from {timed:,} trials"
     if not is_fitted and any(exact_truth(problem, cell.target, role) is None for role in problem.roles):
         needed, (a_draw, timed) = truth_draws(_small_copy(case, seed, folder), seed), _warm(draws, budget / 6, budget)
         once, how = once + needed * a_draw, f"{how} and {timed:,} of the truth's {needed:,} draws"
-    return Timed(each + once / TRIALS, TRIALS, how)
+    return Timed(each + once / TRIALS, TRIALS, how, needed / TRIALS)

@@ -23,6 +23,7 @@ class Population(NamedTuple):
     keys: dict[str, Any]
     draw: Draw
     reading_seconds: float = 0.0  # what the peer spends once, on its table
+    call: Callable[[], object] | None = None  # of a user's function
 
 
 @cache
@@ -100,7 +101,7 @@ def population(case: Case, rng: np.random.Generator, folder: Path) -> Population
             # A user's function is given, so the peer too calls it once for each data set.
             call = partial(clusters, rng, n, **shape)
             return Population(
-                keys, lambda count: tuple(map(np.array, zip(*[call() for _ in range(count)], strict=True)))
+                keys, lambda count: tuple(map(np.array, zip(*[call() for _ in range(count)], strict=True))), call=call
             )
         case "table":
             X, y = clusters(rng, max(5_000, n + n // 5), **shape)

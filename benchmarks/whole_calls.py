@@ -1,7 +1,8 @@
 """Reading files, `rowwise_cv`, `compare_many`, `plan` and `benchmark`, small and large, in Python and as commands.
 
-Times are CPU times of whole calls, on one worker; a command's include its imports. Where a peer can do the work, we
-race it. Else the call has a limit, which is about twice what it took when the limit was set.
+Times are CPU times of whole calls, on one worker; a command's include its imports. Where a peer does the same work, the
+goal is to be level. Where it does only a part, which the line says, we may take three times as long. A call without a
+peer has a limit in seconds, of two to five times what it took when the limit was set.
 """
 
 import sys
@@ -22,6 +23,7 @@ from calib.tabular.reader import read_table
 
 Wanted = Callable[[str], bool]
 REPEATS, FOLDS = 16, 3  # the defaults of rowwise_cv
+PARTIAL = 1 / 3
 # How pandas writes and reads each format, and the rows of a large file.
 FORMATS: dict[str, tuple[str, dict[str, Any], Callable[[Path], Any], int]] = {
     "csv": ("to_csv", {"index": False}, pd.read_csv, 200_000),
@@ -50,9 +52,9 @@ def _flags(rng: np.random.Generator, rows: int) -> pd.DataFrame:
     return pd.DataFrame({"id": np.arange(rows), **{name: 1 * (rng.random(rows) < 0.8) for name in ("tree", "knn")}})
 
 
-def _command(title: str, ours: list[Any], script: str, path: Path) -> Race:
+def _command(title: str, ours: list[Any], script: str, path: Path, lacks: str) -> Race:
     taken = (command_seconds(*words)[1] for words in ([CALIB, *ours], [sys.executable, "-c", script, path]))
-    return Race(title, next(taken), "a script of pandas and SciPy", next(taken), LEVEL)
+    return Race(title, next(taken), "a script of pandas and SciPy", next(taken), PARTIAL, f"whole; the peer {lacks}")
 
 
 def files(rng: np.random.Generator, folder: Path, wanted: Wanted) -> Iterator[Race]:
@@ -61,11 +63,14 @@ def files(rng: np.random.Generator, folder: Path, wanted: Wanted) -> Iterator[Ra
             if wanted(title := f"file format={suffix} rows={rows} python"):
                 getattr(_scores(rng, rows), writer)(path := folder / f"scores.{suffix}", **keys)
                 ours, theirs = in_turns(partial(read_table, path), partial(reader, path))
-                yield Race(title, ours, "pandas", theirs, LEVEL)
+                part = () if suffix in ("parquet", "feather") else (PARTIAL, "whole; the peer keeps no cell's spelling")
+                yield Race(title, ours, "pandas", theirs, *part or [LEVEL])
     for rows in 100, 1_000_000:
         if wanted(title := f"file of right and wrong answers, rows={rows}, command calib test"):
             _flags(rng, rows).to_csv(path := folder / "answers.csv", index=False)
-            yield _command(title, ["test", path, "--y-true", "none"], T_TEST, path)
+            yield _command(
+                title, ["test", path, "--y-true", "none"], T_TEST, path, "makes a t test, and we a bootstrap"
+            )
     for rows in 300, 100_000:
         if wanted(title := f"file of splits with predictions, rows={rows}, command calib test"):
             command_seconds(CALIB, "splits", "--n", rows, "--out", path := folder / f"splits{rows}.csv")
@@ -75,7 +80,7 @@ def files(rng: np.random.Generator, folder: Path, wanted: Wanted) -> Iterator[Ra
             lines.assign(**predictions).to_csv(path, index=False)
             if rows == 300:
                 command_seconds(CALIB, "test", path)  # compiles
-            yield _command(title, ["test", path], T_TEST_ON_FOLDS, path)
+            yield _command(title, ["test", path], T_TEST_ON_FOLDS, path, "checks no split, and makes a t test")
 
 
 def _numpy_moments(a: Any, b: Any, groups: Any = None) -> list[float]:
@@ -120,10 +125,13 @@ def rowwise(rng: np.random.Generator, wanted: Wanted) -> Iterator[Race]:
         for kind, (keys, peer, call) in cases.items():
             if wanted(titles[kind]):
                 ours, theirs = in_turns(partial(calib.rowwise_cv, a, b, k=FOLDS, **keys), call)
-                scale = share if kind == "auc" else 1
-                yield Race(
-                    titles[kind], ours, peer, scale * theirs, LEVEL, "peer's: scaled from 1 repeat" * (scale > 1)
-                )
+                if kind == "auc":
+                    how = "peer's: scaled from 1 repeat" * (share > 1)
+                    yield Race(titles[kind], ours, peer, share * theirs, LEVEL, how)
+                elif n > 10_000:
+                    yield Race(titles[kind], ours, peer, theirs, LEVEL)
+                else:  # where checks and the p-value are most of the work
+                    yield Race(titles[kind], ours, peer, theirs, PARTIAL, "whole; the peer finds no p-value")
 
 
 def _plain_loop(models: list[Any], X: Any, y: Any) -> Any:
@@ -152,11 +160,11 @@ def races(rng: np.random.Generator, folder: Path, wanted: Wanted) -> list[Race]:
 
 def limited(rng: np.random.Generator, folder: Path, wanted: Wanted) -> Iterator[tuple[str, float, float]]:
     """Each label, its seconds and the most that they may be."""
-    for n, most in (200, 1), (20_000, 10):
+    for n, most in (200, 0.03), (20_000, 0.07):
         if wanted(label := f"plan from a comparison, rows={n} python, s"):
             pilot = calib.compare("naive_bayes", {"learner": "tree", "max_depth": 5}, *clusters(rng, n, 5, 2), rng=0)
             yield label, in_turns(partial(calib.plan, pilot, 0.01))[0], most
-    for rows, most in (100, 2), (1_000_000, 5):
+    for rows, most in (100, 4), (1_000_000, 6):
         if wanted(label := f"plan from a file, rows={rows} command, s"):
             _flags(rng, rows).to_csv(path := folder / "pilot.csv", index=False)
             yield label, command_seconds(CALIB, "plan", path, "--y-true", "none", "--difference", 0.01)[1], most

@@ -129,7 +129,7 @@ def test_what_the_rest_of_the_file_settles(tmp_path, content, expected):
         (b"\x00\x00\x81\x8d", "save it as UTF-8"),
         ("% by Weka\n@RELATION runs\n@attribute x numeric\n@data\n1\n", "ARFF"),
         ('{"a": 1}\n{"a": \n', "line 3"),
-        ('[{"a": 1}, 2]', "no table"),
+        ('[{"a": 1}, 2]', "not a table"),
         (b"PAR1 and then nothing", "Parquet"),
     ],
 )
