@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 import sys
+from contextlib import nullcontext
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
@@ -132,18 +133,19 @@ class Estimator(Learner):
         predictions = blank_predictions(data, splits, probabilities)
         raw = self._form.table if self._form and self._form.is_raw else None
         codes_of = raw.codes_of if raw and data.n_classes else np.ravel
-        for fit in fits(data, splits, predictions, always=is_frozen(self.estimator)):
-            X, y, new = fit.X, fit.y.astype(int) if data.n_classes else fit.y, fit.new
-            if raw and self._origins is not None:
-                train, test = (self._origins[fit.trial, rows] for rows in (fit.train, fit.test))
-                X, y, new = raw.X.take(train), raw.y[train], raw.X.take(test)
-            groups = None if self._groups is None else self._groups[fit.trial, fit.train]
-            model = template.fitted(states[fit.trial, fit.split], X, y, groups)
-            if probabilities:
-                codes = codes_of(model.classes_ if hasattr(model, "classes_") else np.unique(y)).astype(int)
-                fill_class_scores(fit.out, model, new, codes, self._ranks)
-            else:
-                fit.out[:] = codes_of(model.predict(new))
+        with nullcontext() if raw else template.on_finite_rows():
+            for fit in fits(data, splits, predictions, always=is_frozen(self.estimator)):
+                X, y, new = fit.X, fit.y.astype(int) if data.n_classes else fit.y, fit.new
+                if raw and self._origins is not None:
+                    train, test = (self._origins[fit.trial, rows] for rows in (fit.train, fit.test))
+                    X, y, new = raw.X.take(train), raw.y[train], raw.X.take(test)
+                groups = None if self._groups is None else self._groups[fit.trial, fit.train]
+                model = template.fitted(states[fit.trial, fit.split], X, y, groups)
+                if probabilities:
+                    codes = codes_of(model.classes_ if hasattr(model, "classes_") else np.unique(y)).astype(int)
+                    fill_class_scores(fit.out, model, new, codes, self._ranks)
+                else:
+                    fit.out[:] = codes_of(model.predict(new))
         _check_output(predictions, 0 if probabilities else data.n_classes)
         return predictions
 

@@ -1,7 +1,8 @@
 """Fitting a scikit-learn estimator and reading its scores, for studies and for `calib.compare` alike."""
 
 from collections.abc import Iterator
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ class Template:
         self.estimator = clone(estimator)
         parts = list(nested_parts(self.estimator))
         self._unseeded = [part for part in parts if getattr(part, "random_state", 0) is None]
+        self._is_plain = _is_plain(self.estimator)
         self._group_keys, self._turns_on_routing = list[str](), False
         splitters = sum(map(_splits_groups, parts)) if has_groups else 0
         if has_groups and get_config()["enable_metadata_routing"]:
@@ -34,15 +36,25 @@ class Template:
         """How many `random_state`s were left unset. Each fit takes a value for each."""
         return len(self._unseeded)
 
+    def on_finite_rows(self) -> AbstractContextManager[None]:
+        """Spares a plain estimator checks that we have made: of its arguments, and that no value is missing."""
+        return config_context(assume_finite=True, skip_parameter_validation=True) if self._is_plain else nullcontext()
+
     def fitted(self, states: np.ndarray, X: Any, y: Any, groups: Any = None, params: Any = None) -> Any:
         """A model of these training rows. `groups` reach the parts that ask for them, and `params` its `fit`."""
         # Seeding the template, whose clones inherit the seeds, spares each fit a slow `set_params`.
         for part, state in zip(self._unseeded, states.tolist(), strict=True):
             part.random_state = state
-        model = clone(self.estimator)
+        model = copy(self.estimator) if self._is_plain else clone(self.estimator)
         with config_context(enable_metadata_routing=True) if self._turns_on_routing else nullcontext():
             model.fit(X, y, **dict.fromkeys(self._group_keys, groups) | (params or {}))
         return model
+
+
+def _is_plain(estimator: Any) -> bool:
+    """Whether it is scikit-learn's and holds nothing that a fit could change. A copy is then a clone, and quicker."""
+    is_known = type(estimator).__module__.startswith("sklearn.")
+    return is_known and all(isinstance(value, bool | int | float | str | None) for value in vars(estimator).values())
 
 
 def nested_parts(value: Any) -> Iterator[Any]:

@@ -6,7 +6,7 @@ import pytest
 from learner_cases import LAYOUTS, each_split, make_case, one_trial
 from sklearn.base import BaseEstimator, clone
 from sklearn.ensemble import ExtraTreesRegressor
-from sklearn.linear_model import Ridge, RidgeCV
+from sklearn.linear_model import Lasso, Ridge, RidgeCV
 from sklearn.model_selection import ShuffleSplit
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
@@ -46,6 +46,13 @@ def test_nested_randomness_follows_the_trials_seed_and_the_split(estimator):
     assert (predictions != predictions[:, :1]).any()
     assert (learner.predict(case.data, case.splits, case.seeds + np.uint64(1)) != predictions).any()
     assert "random_state=" not in learner.label().replace("random_state=None", "")
+
+
+def test_a_fit_leaves_nothing_for_the_next():
+    estimator, case = Lasso(0.1, warm_start=True, tol=0.1), make_case(3, 0)
+    predictions = make_learner(estimator, "a.").predict(*case)
+    for where, X, y, new in each_split(case):
+        np.testing.assert_array_equal(predictions[where], clone(estimator).fit(X, y).predict(new))
 
 
 def test_a_given_random_state_is_kept():
