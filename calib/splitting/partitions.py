@@ -34,13 +34,16 @@ class Partition(Splitter):
         return _sizes(self.family)
 
     def draw(self, seeds: Seeds, strata: Rows | None) -> Splits:
-        orders = shuffle(seeds, self.n, self.count, strata)
+        from calib_kernels.splits.by_row import deal
+
+        orders = shuffle(seeds, self.n, self.count, strata).reshape(-1, self.n)
 
         def rows_of(parts: np.ndarray) -> tuple[Rows, Rows]:
-            rounds = np.arange(0, self.n, self.parts)[:, None]
-            places = (np.sort(parts)[:, None] + rounds).reshape(len(parts), -1)
+            rounds = np.arange(0, self.n, self.parts, dtype=np.int32)[:, None]
+            places = (np.sort(parts).astype(np.int32)[:, None] + rounds).reshape(len(parts), -1)
             counts = np.sum(places < self.n, axis=1, dtype=np.int32)
-            rows = orders.take(places[:, : counts.max()], axis=2, mode="clip")
+            places = np.minimum(places[:, : counts.max()], self.n - 1).ravel()
+            deal(orders, places, rows := np.empty((len(orders), len(places)), np.int32))
             return rows.reshape(len(seeds), -1, counts.max()), np.tile(counts, (len(seeds), self.count))
 
         test_parts, held_parts = self.roles()

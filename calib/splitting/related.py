@@ -7,7 +7,7 @@ from calib._base.padding import stack_padded
 from calib.splitting.sample import Sample, at_rows
 from calib.splitting.splitter import Splitter
 from calib_kernels.arrays import Rows, Seeds, Splits
-from calib_kernels.splits.distinct_rows import held_units
+from calib_kernels.splits.distinct_rows import held_places, held_units
 from calib_kernels.splits.related_rows import rings, with_relatives
 
 
@@ -29,19 +29,23 @@ def for_training(sample: Sample, splits: Splits, whole_groups: bool) -> tuple[Sa
     training = sample.training
     if training is None:
         return sample, splits
-    tested, trained = sample.units(whole_groups), training.units(whole_groups)
-    has_single_rows = sample.table_groups is None and sample.places is not None
-    width = min(splits.pool, splits.held.shape[2] + splits.test.shape[2]) if has_single_rows else splits.pool
-    held, n_held = held_units(splits, tested, trained, int(max(tested.max(), trained.max())) + 1, width)
+    n = sample.data.y.shape[1]
+    if sample.table_groups is None and sample.places is not None:
+        width = min(splits.pool, splits.held.shape[2] + splits.test.shape[2])
+        test, n_held = np.empty_like(splits.test), np.empty_like(splits.n_held)
+        held_places(splits, sample.places, test, held := np.zeros((*n_held.shape, width), np.int32), n_held)
+    else:
+        tested, trained = sample.units(whole_groups), training.units(whole_groups)
+        held, n_held = held_units(splits, tested, trained, int(max(tested.max(), trained.max())) + 1)
+        if sample.places is None:
+            training, test = training.followed_by(sample), splits.test + np.int32(n)
+        else:
+            test = at_rows(sample.places, splits.test)
     if n_held.max() == splits.pool:
         raise InputError(
-            f"n = {tested.shape[1]}: a split kept no training row once the copies of its test rows had left; use a "
+            f"n = {n}: a split kept no training row once the copies of its test rows had left; use a "
             "larger n, a smaller test_fraction, or replace = false"
         )
-    if sample.places is None:
-        training, test = training.followed_by(sample), splits.test + np.int32(tested.shape[1])
-    else:
-        test = at_rows(sample.places, splits.test)
     return training, Splits(test, splits.n_test, np.ascontiguousarray(held[..., : n_held.max()]), n_held, splits.pool)
 
 

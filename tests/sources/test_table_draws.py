@@ -1,5 +1,7 @@
 """Data sets from a table: what trains and what is tested, with rows and with groups, against plain splits."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.datasets import load_digits
@@ -31,6 +33,19 @@ def sides(sample, splits):
         assert len(set(held)) == len(held)
         assert set(test[test < splits.pool]) <= set(held)
         yield np.delete(sample.origins[trial, : splits.pool], held), sample.origins[trial, test]
+
+
+@pytest.mark.parametrize("test", TESTS[:4])
+def test_single_rows_are_held_as_groups_of_one_are(test):
+    study, trials = calib.Study(ROWS, test), Trials(0, 0, 20)
+    problem = study.problems[0]
+    sample = problem.source.draw(trials, SIZE)
+    for splitter in study.designs[0].splitters(problem):
+        splits = problem.splits(trials, sample, splitter)
+        quick = for_training(sample, splits, True)[1]
+        general = for_training(replace(sample, table_groups=sample.origins), splits, True)[1]
+        for one, other in zip(quick, general, strict=True):
+            np.testing.assert_array_equal(one, other)
 
 
 @pytest.mark.parametrize("test", TESTS)

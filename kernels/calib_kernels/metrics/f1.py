@@ -13,7 +13,7 @@ def _class_f1(right: float, mistakes: float) -> float:
 
 
 @inline
-def _f1(tallies: Floats, macro: bool) -> tuple[float, bool]:
+def _f1(tallies: Rows, macro: bool) -> tuple[float, bool]:
     """The F1 of class 1, or the mean over the classes that occur; and whether a class's F1 was 0/0."""
     first = 0 if macro else 1
     total, present = 0.0, 0
@@ -84,29 +84,30 @@ def weighted_tallies(base: Rows, starts: Rows, tallies: Rows, amounts: Rows, wei
 
 
 @inline
-def _count(tallies: Floats, label: float, predicted: float) -> None:
-    wrong = label != predicted
-    tallies[uint32(label), uint32(wrong)] += 1
-    tallies[uint32(predicted), 1] += wrong
+def _count(tallies: Rows, label: float, predicted: float) -> None:
+    """In whole numbers: on floats, adding 0 or 1 turns into a branch, which is a coin toss."""
+    own, guess = uint32(np.int32(label)), uint32(np.int32(predicted))
+    tallies[own, uint32(own != guess)] += 1
+    tallies[guess, 1] += own != guess
 
 
 @inline
-def _tally(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
+def _tally(tallies: Rows, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
     for code in range(len(tallies)):
-        tallies[code, 0] = tallies[code, 1] = 0.0
+        tallies[code, 0] = tallies[code, 1] = 0
     for i in range(size):
         _count(tallies, y[uint32(rows[i])], predictions[i])
 
 
 @inline
-def _tally_two_classes(tallies: Floats, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
+def _tally_two_classes(tallies: Rows, predictions: Floats, y: Floats, rows: Rows, size: uint64) -> None:
     """The same from two sums that stay in registers, where adding to four cells in turn would wait on memory."""
-    ones = both = 0.0
+    ones = both = np.int64(0)
     for i in range(size):
-        label = y[uint32(rows[i])]
-        ones += label + predictions[i]
-        both += label * predictions[i]
-    tallies[0, 0], tallies[1, 0] = size - ones + both, both
+        label, guess = np.int64(y[uint32(rows[i])]), np.int64(predictions[i])
+        ones += label + guess
+        both += label & guess
+    tallies[0, 0], tallies[1, 0] = np.int64(size) - ones + both, both
     tallies[0, 1] = tallies[1, 1] = ones - 2 * both
 
 
@@ -116,7 +117,7 @@ def split_f1(
 ) -> tuple[Floats, Flags]:
     """Each split's score and whether it met 0/0, from class codes in the shape of `test`."""
     scores, undefined = np.empty(n_test.shape), np.empty(n_test.shape, np.bool_)
-    tallies = np.empty((n_classes, 2))
+    tallies = np.empty((n_classes, 2), np.int32)
     for trial in range(len(test)):
         for split in range(test.shape[1]):
             size = uint64(n_test[trial, split])
@@ -134,11 +135,12 @@ def fold_f1_without_each(
 ) -> None:
     """As `fold_auc_without_each`, from class codes. A row changes two classes at most, by amounts that are tabled."""
     k, first = whole.shape[2], 0 if macro else 1
-    # By fold, class and whether the row is wrong: what leaving it out adds to the sum of F1 and to the classes present.
-    changes, totals = np.zeros((k, n_classes, 2, 2)), np.empty((k, 2))
+    # What leaving out a row adds to the sum of F1 and to the classes present, by fold, class and the class's part: the
+    # label of a right row, the label or the prediction of a wrong one, or none.
+    changes, totals = np.zeros((k, n_classes, 3, 2)), np.empty((k, 2))
     for member in range(len(predictions)):
         for repeat in range(predictions.shape[1]):
-            tallies = np.zeros((k, n_classes, 2))
+            tallies = np.zeros((k, n_classes, 2), np.int32)
             labels, predicted, fold_of = y[member], predictions[member, repeat], folds[member, repeat]
             for row in range(uint64(len(labels))):
                 _count(tallies[uint32(fold_of[row])], labels[row], predicted[row])
@@ -154,8 +156,12 @@ def fold_f1_without_each(
                     changes[fold, code, 0, 1] = changes[fold, code, 1, 1] = -1.0 * (right + mistakes == 1)
                 whole[member, repeat, fold] = totals[fold, 0] / max(totals[fold, 1], 1.0)
             for row in range(uint64(len(labels))):
-                own, label, guess = uint32(fold_of[row]), uint32(labels[row]), uint32(predicted[row])
-                wrong = uint32(label != guess)
-                total = totals[own, 0] + changes[own, label, wrong, 0] + wrong * changes[own, guess, 1, 0]
-                present = totals[own, 1] + changes[own, label, wrong, 1] + wrong * changes[own, guess, 1, 1]
+                own, label, guess = (
+                    uint32(fold_of[row]),
+                    uint32(np.int32(labels[row])),
+                    uint32(np.int32(predicted[row])),
+                )
+                wrong, other = uint32(label != guess), uint32(1 + (label == guess))
+                total = totals[own, 0] + changes[own, label, wrong, 0] + changes[own, guess, other, 0]
+                present = totals[own, 1] + changes[own, label, wrong, 1] + changes[own, guess, other, 1]
                 without[member, repeat, row] = total / max(present, 1.0)

@@ -1,7 +1,7 @@
 """Training sets without copies, for data sets that were drawn from a table with replacement."""
 
 import numpy as np
-from numpy import uint32
+from numpy import uint32, uint64
 
 from calib_kernels.arrays import Rows, Splits
 from calib_kernels.jit import inline, kernel
@@ -35,6 +35,34 @@ def without_copies(drawn: Rows, spare: Rows, table_size: int) -> tuple[Rows, Row
     return distinct, places
 
 
+@kernel
+def held_places(splits: Splits, places: Rows, test: Rows, held: Rows, n_held: Rows) -> None:
+    """`held_units` where every unit is one row, which `places` finds among the training rows. It fills `test` too."""
+    pool = splits.pool
+    marks, own = np.zeros(places.shape[1], np.uint8), np.empty(held.shape[2] + splits.held.shape[2] + 1, np.int32)
+    for trial in range(len(test)):
+        for split in range(test.shape[1]):
+            n_test, wanted, count = uint64(splits.n_test[trial, split]), uint64(splits.n_held[trial, split]), uint64(0)
+            for position in range(test.shape[2]):
+                test[trial, split, position] = places[trial, uint32(splits.test[trial, split, position])]
+            for step in range(n_test):
+                row = uint32(test[trial, split, step])
+                own[count] = row
+                count += uint64((marks[row] & _HELD == 0) & (row < pool))
+                marks[row] |= _HELD
+                marks[uint32(splits.test[trial, split, step])] |= _TESTED
+            size = max(count, wanted)
+            for mark in range(0, 2 * _TESTED, _TESTED):
+                for step in range(wanted if count < size else uint64(0)):
+                    own[count] = splits.held[trial, split, step]
+                    count += uint64(marks[uint32(splits.held[trial, split, step])] == mark)
+            for step in range(n_test):
+                marks[uint32(test[trial, split, step])] = marks[uint32(splits.test[trial, split, step])] = 0
+            for step in range(size):
+                held[trial, split, step] = own[step]
+            n_held[trial, split] = size
+
+
 @inline
 def _hold(row: uint32, is_wanted: bool, following: Rows, marks: Rows, held: Rows, count: int, most: int) -> int:
     """Hold the unit that starts at `row` if it is wanted and free, as far as there is room.
@@ -52,14 +80,14 @@ def _hold(row: uint32, is_wanted: bool, following: Rows, marks: Rows, held: Rows
 
 
 @kernel
-def held_units(splits: Splits, tested: Rows, trained: Rows, n_units: int, width: int) -> tuple[Rows, Rows]:
+def held_units(splits: Splits, tested: Rows, trained: Rows, n_units: int) -> tuple[Rows, Rows]:
     """The rows to hold when splits test one data set and train on another, whose units `tested` and `trained` name.
 
     The units of the test rows are held. Further units make up the split's number of held rows: those that start at a
-    place which it holds and does not test, then at one that it tests, then at any. `width` must have room for all.
+    place which it holds and does not test, then at one that it tests, then at any.
     """
     trials, n_splits, pool = *splits.n_held.shape, splits.pool
-    held, n_held = np.zeros((trials, n_splits, width), np.int32), np.empty_like(splits.n_held)
+    held, n_held = np.zeros((trials, n_splits, pool), np.int32), np.empty_like(splits.n_held)
     absent = tested.shape[1]  # where a unit starts that is not in the pool; it counts as held
     first, following = np.full(n_units, absent, np.int32), np.full(absent + 1, _END, np.int32)
     marks, blank = np.zeros(absent + 1, np.int32), np.zeros(absent + 1, np.int32)
@@ -79,7 +107,7 @@ def held_units(splits: Splits, tested: Rows, trained: Rows, n_units: int, width:
             for position in range(n_test):
                 at = uint32(splits.test[trial, split, position])
                 marks[at] |= _TESTED
-                count = _hold(uint32(start_of[at]), np.True_, following, marks, own, count, width)
+                count = _hold(uint32(start_of[at]), np.True_, following, marks, own, count, pool)
             for turn in range(3):
                 for step in range(wanted if turn < 2 else pool):
                     if count >= wanted:
