@@ -37,6 +37,7 @@ default_role = "literal"
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"  # NumPy's ArrayLike alone would fill three lines
 autodoc_preserve_defaults = True
+autodoc_inherit_docstrings = False
 autodoc_default_options = {"exclude-members": "problem_of"}  # the engine's, not a user's
 napoleon_use_param = napoleon_use_rtype = False  # "a, b" then stays one entry
 napoleon_custom_sections = [("Attributes", "params_style")]
@@ -57,8 +58,10 @@ def _navigation() -> str:
 
 
 def _docstring(name: str) -> str:
-    is_class = inspect.isclass(pkgutil.resolve_name(name))
-    directive = f".. autoclass:: {name}\n   :members:" if is_class else f".. autofunction:: {name}"
+    thing, directive = pkgutil.resolve_name(name), f".. autofunction:: {name}"
+    if inspect.isclass(thing):
+        signature = "" if "Parameters\n" in (thing.__doc__ or "") else "()"  # users do not construct a result
+        directive = f".. autoclass:: {name}{signature}\n   :members:"
     return f"\n```{{eval-rst}}\n{directive}\n```\n"
 
 
