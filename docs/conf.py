@@ -74,7 +74,7 @@ def _complete(app: Sphinx, page: str, source: list[str]) -> None:
 
 
 def _add_index(app: Sphinx, error: Exception | None) -> None:
-    if not error:
+    if not error and app.builder.format == "html":
         shutil.copyfile(Path(app.outdir, f"{root_doc}.html"), Path(app.outdir, "index.html"))
 
 
