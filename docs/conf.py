@@ -29,7 +29,8 @@ _API_ROW = re.compile(r"^\| `(calib\.[\w.]+)` \|", re.MULTILINE)
 
 project, release = "cvcalib", calib.__version__
 root_doc = "README"
-include_patterns = ["*.md", "docs", "docs/*.md", "results", "results/*", "results/*/report.md"]
+include_patterns = ["*.md", "docs/*.md", "results/*/report.md"]
+exclude_patterns = [".*", "build", "out"]
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 myst_heading_anchors = 3
 smartquotes_action = "D"  # dashes only: quotes in a docstring are Python's
@@ -61,7 +62,8 @@ def _docstring(name: str) -> str:
     thing, directive = pkgutil.resolve_name(name), f".. autofunction:: {name}"
     if inspect.isclass(thing):
         signature = "" if "Parameters\n" in (thing.__doc__ or "") else "()"  # users do not construct a result
-        directive = f".. autoclass:: {name}{signature}\n   :members:"
+        members = "" if issubclass(thing, tuple) else ":members:"  # a named tuple's say only "Alias for field 0"
+        directive = f".. autoclass:: {name}{signature}\n   {members}"
     return f"\n```{{eval-rst}}\n{directive}\n```\n"
 
 
