@@ -4,7 +4,7 @@ import numba
 import numpy as np
 import pytest
 
-from calib_kernels.learners.trees import vectors
+from calib_kernels.learners.trees import nodes, vectors
 from calib_kernels.learners.trees.vectors import LANES, bits, convert, gather, largest, load, store, store_flagged
 
 
@@ -30,6 +30,20 @@ def test_every_mask(monkeypatch, special_instruction):
             found.append((answers, kept[: 3 + flags.sum()], halves))
         np.testing.assert_equal(*found)
         assert answers[:2] == (mask, flags.sum())
+
+
+@pytest.mark.parametrize("packs", [True, False])
+@pytest.mark.parametrize("size", [1, 7, 8, 9, 40])
+def test_a_partition_keeps_the_order(monkeypatch, packs, size):
+    monkeypatch.setattr(nodes, "packs_quickly", lambda: packs)
+    rng, lists = np.random.default_rng(size), np.zeros((2, 1, 50), np.uint32)
+    entries = lists[0, 0] = rng.permutation(50)
+    rows, values = rng.permutation(50), rng.random(50)
+    at, spare = nodes.Stretch(*np.uint64([0, 2, size])), nodes.Stretch(*np.uint64([1, 0, size]))
+    n_right = nodes.partition.__wrapped__(lists, 0, at, at, spare, (rows, values), 0.5)
+    own = entries[2 : 2 + size]
+    np.testing.assert_array_equal(lists[1, 0, :n_right], own[values[rows[own]] > 0.5])
+    np.testing.assert_array_equal(lists[0, 0, 2 : 2 + size - n_right], own[values[rows[own]] <= 0.5])
 
 
 def test_a_bounds_check_covers_the_last_lane():

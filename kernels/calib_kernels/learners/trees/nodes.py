@@ -19,7 +19,16 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.vectors import LANES, bits, count_bits, gather, load, store, store_flagged
+from calib_kernels.learners.trees.vectors import (
+    LANES,
+    bits,
+    count_bits,
+    gather,
+    load,
+    packs_quickly,
+    store,
+    store_flagged,
+)
 
 Words = NDArray[uint64]
 
@@ -130,9 +139,16 @@ def partition(
 ) -> uint64:
     """Share out a stretch of one column in its order, and count the entries that go right.
 
-    Those are the ones that exceed the `limit` when looked up in each of the `keys` in turn. Nothing branches.
+    Those are the ones that exceed the `limit` when looked up in one table of `keys`, or two in turn. Nothing branches.
     """
     left_end, right_end, mask = left.start, right.start, ZERO
+    if not packs_quickly():
+        for place in range(at.start, at.start + at.size):
+            entry = lists[at.side, column, place]
+            lists[left.side, column, left_end] = lists[right.side, column, right_end] = entry
+            step = uint64(keys[-1][uint32(keys[0][entry]) if len(keys) > 1 else entry] > limit)
+            left_end, right_end = left_end + ONE - step, right_end + step
+        return right_end - right.start
     for place in range(at.start, at.start + at.size, STEP):
         entries = load(lists, (at.side, column, place), LANES)
         mask = bits(gather(lists, (at.side, column, place), keys) > limit)

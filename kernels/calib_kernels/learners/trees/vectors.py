@@ -149,6 +149,12 @@ def _has_avx2(context: Any) -> bool:
     return "+avx2" in context.codegen().magic_tuple()[2]
 
 
+@_compiled(lambda: types.boolean, lambda context, *_: context.get_constant(types.boolean, _has_avx2(context)))
+def packs_quickly() -> bool:
+    """Whether `store_flagged` beats a plain loop on this processor. The compiler drops the branch not taken."""
+    return False
+
+
 def _store_flagged(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     (vector, mask), target = values[2:], _address(context, builder, signature.args[:2], values[:2], LANES)
     if _has_avx2(context):  # whose shuffle by a variable order has no generic form in LLVM
