@@ -19,7 +19,7 @@ from workloads import Part
 import calib
 from calib.engine.workers import all_cores
 
-SCALING_SECONDS = 3
+SCALING_SECONDS = 5
 PRUNED = {"criterion": "entropy", "min_samples_leaf": 5, "min_samples_split": 10}
 BOTH_T = ["resampled_t", "corrected_t"]
 rng = np.random.default_rng(0)
@@ -45,7 +45,7 @@ def dietterich() -> Headline:
         return sum(yardstick.counted_errors(source.draw, 300, part) + yardstick.t_test(part.splits) for part in parts)
 
     tests = [{"name": BOTH_T, "k": 30, "test_fraction": 1 / 3}, {"name": ["kfold_t", "t_5x2cv"]}]
-    return Headline(source.keys | {"n": 300}, tests, 200_000, "NumPy, counts", theirs, 2)
+    return Headline(source.keys | {"n": 300}, tests, 200_000, "NumPy, counts", theirs, 7)
 
 
 def regression() -> Headline:
@@ -58,7 +58,7 @@ def regression() -> Headline:
 
     problem = source.keys | {"n": 200, "a": "constant", "b": "least_squares"}
     test = {"name": BOTH_T, "k": ks, "test_fraction": [0.1, 0.2, 0.5]}
-    return Headline(problem, test, 50_000, "NumPy, shared sums", theirs, 6)
+    return Headline(problem, test, 50_000, "NumPy, shared sums", theirs, 13)
 
 
 def _classifiers(
@@ -84,12 +84,12 @@ def letter() -> Headline:
         populations.letter(rng, 300, False),
         ({"learner": "knn", "n_neighbors": 1}, {"learner": "tree", **PRUNED}),
     )
-    return _classifiers(source, Part(300, 30, 15), 26, *pair, trials=1_500, peer="scikit-learn and SciPy", goal=15)
+    return _classifiers(source, Part(300, 30, 15), 26, *pair, trials=1_500, peer="scikit-learn and SciPy", goal=30)
 
 
 def logistic() -> Headline:
     source, pair = populations.gaussians(rng, 500, 20, 0.5), ({"learner": "logistic"}, {"learner": "tree"})
-    return _classifiers(source, Part(500, 100, 30), 2, *pair, trials=400, peer="scikit-learn", goal=25)
+    return _classifiers(source, Part(500, 100, 30), 2, *pair, trials=400, peer="scikit-learn", goal=60)
 
 
 HEADLINES = {make.__name__: make for make in (dietterich, regression, letter, logistic)}
@@ -111,9 +111,10 @@ def main(names: list[str]) -> bool:
         against_peers.append(Race(name, ours, headline.peer, theirs, headline.goal))
         if all_cores() > 1:
             trials = int(SCALING_SECONDS / ours)
-            rounds = [[seconds(partial(run, workers=w), trials, time.perf_counter) for w in (1, 2)] for _ in range(2)]
+            rounds = [[seconds(partial(run, workers=w), trials, time.perf_counter) for w in (1, 2)] for _ in range(3)]
             one, two = np.min(rounds, axis=0)
-            against_one.append(Race(f"{name}, {trials:,} trials", two, "one worker", one, 1.8))
+            serial = f"by Amdahl's law, {2 * two / one - 1:.1%} cannot run in parallel"
+            against_one.append(Race(f"{name}, {trials:,} trials; {serial}", two, "one worker", one, 1.9))
     met = show("CPU time of a trial on one worker", against_peers)
     return show("Wall time of a run on two workers", against_one) and met
 
