@@ -184,8 +184,9 @@ def _score_block(study: Study, job: Job, trials: Trials, reruns: int, examples: 
         again = replace(trials, rerun=trials.rerun + rerun)
         fits = fit_trials(problem, requests, again)
         scores = [fits[request] for request in design.requests(problem)]
-        # With examples, a split's score is the mean of the very ones that are returned.
-        shaped = Resampled(design.on(problem), [fits[requests[-1]], *scores[1:]] if examples else scores, problem.n)
+        # A score found from sums would differ in its last digit from the mean of the examples beside it.
+        first = fits[requests[-1]] if examples and problem.fits_models else scores[0]
+        shaped = Resampled(design.on(problem), [first, *scores[1:]], problem.n)
         arrays = {key: array for key in ("a", "b", *shaped.extra) if (array := shaped.named(key)) is not None}
         if is_test and job.cells[0].quantity == "difference":
             tested = [part.of(job.cells[0].quantity) for part in scores]
