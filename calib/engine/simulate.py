@@ -47,7 +47,8 @@ class ScoreBlock:
         Each trial's p-value against zero, if the resampling was given as a test of two learners; else None.
     examples_a, examples_b, rows, counts
         With ``examples=True``: the test rows' scores and row numbers, of shape (splits, test rows). Each split uses the
-        first `counts` of them.
+        first `counts` of them. On the source ``dietterich`` their errors are drawn apart from `a` and `b`, which are a
+        study's scores, so they average to those only over many trials.
     extra
         What else the resampling gives a test, by name, such as ``halves_a``.
 
