@@ -132,7 +132,8 @@ def nearest(screen: Screen, queries: Rows, among: Rows, depth: int) -> Rows:
     for place in range(pool, len(keys)):
         keys[place] = _SPENT
     # Few enough queries at a time for the products to stay in cache, but enough to pay for reading the points.
-    at_once = min(max(2**16 // pool, 4 * len(weights), 8), 128, len(queries))
+    most = max(128, min(2**24 // pool, 2 * len(weights), 512))
+    at_once = min(max(2**16 // pool, 4 * len(weights), 8), most, len(queries))
     room = np.empty((at_once, pool), float32)
     for first in range(0, len(queries), at_once):
         asking = _picked(points, queries[first : first + at_once])
