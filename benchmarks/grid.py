@@ -30,6 +30,7 @@ MOST_SECONDS = 16 * 60
 SCIKIT_IMPORTS = "import sklearn.ensemble, sklearn.linear_model"
 CLOSE = 1.15  # within this factor of its goal, on either side, a case is timed again
 TURNS = 3
+LONG_TURN = 10  # seconds
 
 
 class Outcome(NamedTuple):
@@ -81,9 +82,9 @@ def one_turn(case: Case, seed: int, budget: float) -> Outcome:
 
 
 def measure(case: Case, seed: int, budget: float) -> Outcome:
-    """One turn; or where noise could decide, the middle one of three."""
-    turns = [one_turn(case, seed, budget)]
-    if 1 / CLOSE < turns[0].worst.margin < CLOSE:
+    """One turn; or where noise could decide and a turn is short, the middle one of three."""
+    start, turns = time.process_time(), [one_turn(case, seed, budget)]
+    if 1 / CLOSE < turns[0].worst.margin < CLOSE and time.process_time() - start < LONG_TURN:
         turns += [one_turn(case, seed, budget) for _ in range(TURNS - 1)]
     return sorted(turns, key=lambda outcome: outcome.worst.margin)[len(turns) // 2]
 

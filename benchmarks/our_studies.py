@@ -119,8 +119,8 @@ def our_seconds(case: Case, source: Population, seed: int, budget: float, folder
         return Timed(each, trials, f"whole run, {trials:,} trials", needed / trials)
     if each * timed < budget / 2:
         each, timed = long_enough(block, budget / 2, int(0.6 * budget / each) + 1)
-    once, needed, how = opening + _any_run(), 0, f"composed, scaled from {timed:,} trials"
+    once, needed, how = opening + _any_run(), 0, f"composed, trials scaled from {timed:,} to {TRIALS:,}"
     if not is_fitted and any(exact_truth(problem, cell.target, role) is None for role in problem.roles):
         needed, (a_draw, timed) = truth_draws(_small_copy(case, seed, folder), seed), _warm(draws, budget / 6, budget)
-        once, how = once + needed * a_draw, f"{how} and {timed:,} of the truth's {needed:,} draws"
+        once, how = once + needed * a_draw, f"{how}, the truth's draws from {timed:,} to {needed:,}"
     return Timed(each + once / TRIALS, TRIALS, how, needed / TRIALS)
