@@ -46,6 +46,12 @@ def no_core_to_spare():
     warm_up._MOST_HELPERS = 0
 
 
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For a test of a command that looks at none of its figures."""
+    monkeypatch.setattr("calib.results.report._write_figures", lambda *_: [])
+
+
 @pytest.fixture(scope="session")
 def study(tmp_path_factory):
     path = tmp_path_factory.mktemp("study") / "study.toml"

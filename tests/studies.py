@@ -1,6 +1,9 @@
 """Small problems and a short way to run them."""
 
+from typer.testing import CliRunner
+
 import calib
+from calib.cli import app
 
 DIETTERICH = {"source": "dietterich", "n": 300, "error_rate": 0.2}
 REGRESSION = {"source": "linear", "n": 60, "noise_variance": 20, "a": "constant", "b": "least_squares"}
@@ -12,6 +15,13 @@ def run(problem, test, trials=200, **keys):
     options = {key: keys.pop(key) for key in ("out", "workers", "executor", "progress") if key in keys}
     test = {"name": test} if isinstance(test, str) else test
     return calib.run({"problem": problem, "test": test, "trials": trials, **keys}, **options)
+
+
+def command(*arguments):
+    """What `calib` prints, without the seconds that a new interpreter takes."""
+    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+    assert done.exit_code == 0, done.output
+    return done.stdout
 
 
 def only_row(*arguments, **keys):

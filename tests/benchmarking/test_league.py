@@ -1,12 +1,11 @@
 """The scores against a case worked by hand, and the command from end to end."""
 
 import json
-import subprocess
-import sys
 
 import numpy as np
 import pytest
 from scipy.stats import spearmanr
+from studies import command
 
 import calib
 from calib.benchmarking.league import League
@@ -80,13 +79,8 @@ def test_quick_ranks_the_designs_as_wide_does():
         assert spearmanr([[getattr(one[label], score) for one in (quick, wide)] for label in wide]).statistic > 0.8
 
 
-def test_the_command_on_a_plain_t_test(tmp_path):
-    def command(*arguments):
-        done = subprocess.run(
-            [sys.executable, "-m", "calib", *arguments], cwd=tmp_path, check=True, stdout=subprocess.PIPE
-        )
-        return done.stdout.decode()
-
+def test_the_command_on_a_plain_t_test(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "plain.py").write_text(PLAIN)
     options = ["benchmark", "plain.py:plain_t", "--set", "vectorized=true", "--trials", "100", "--out", "o", "--json"]
     answer = json.loads(command(*options))

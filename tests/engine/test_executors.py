@@ -5,11 +5,13 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from multiprocessing import get_context
 
 import cloudpickle
 import pytest
 from distributed import Client
+from studies import command
 
 import calib
 from calib.engine import jobs
@@ -19,11 +21,10 @@ DASK = [sys.executable, "-m", "dask"]
 LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
 
 
-@pytest.fixture
-def cluster(tmp_path):
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
     """The scheduler's address and two workers, whose folder holds none of the client's files."""
-    home, processes = tmp_path / "cluster", []
-    home.mkdir()
+    home, processes = tmp_path_factory.mktemp("cluster"), []
     try:
         processes.append(
             subprocess.Popen([*DASK, "scheduler", *LOCAL, "--port", "0", "--scheduler-file", "s.json"], cwd=home)
@@ -42,28 +43,6 @@ def cluster(tmp_path):
         for process in processes:
             process.kill()
             process.wait()
-
-
-def test_a_dask_cluster_gives_the_same_summary_also_when_a_worker_is_killed(
-    cluster, study, unbroken, tmp_path, monkeypatch
-):
-    client, workers = cluster
-    command = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path / "out"]
-    subprocess.run([*command, "--scheduler", client.scheduler.address], check=True)
-    assert calib.load(tmp_path / "out").summary.equals(unbroken.summary)
-    assert all(client.run(lambda dask_worker: dask_worker.state.executed_count).values())
-
-    older = "from calib.storage.provenance import versions; versions()['numba'] = '0.1'"
-    client.run(exec, older, {}, workers=[min(client.nthreads())])
-    assert calib.run(study, executor=client).other_versions == [{"numba": "0.1"}]
-
-    def kill_midway(stage, done, total):
-        if done > total / 3:
-            workers[0].kill()
-
-    monkeypatch.setattr(jobs, "BLOCK_BYTES", 100_000)
-    assert calib.run(study, executor=client.get_executor(), progress=kill_midway).summary.equals(unbroken.summary)
-    assert workers[0].wait(10) == -9
 
 
 def test_a_table_travels_to_each_worker_once(cluster, tmp_path, monkeypatch):
@@ -94,6 +73,30 @@ def test_a_table_travels_to_each_worker_once(cluster, tmp_path, monkeypatch):
     assert max(sent["submit"]) < table_bytes / 10
     assert not any(client.run(lambda dask_worker: len(dask_worker.transfer_incoming_log)).values())
     assert not any(client.run(lambda dask_worker: [name for name in dask_worker.plugins if "calib" in name]).values())
+
+
+@pytest.mark.usefixtures("no_figures")
+def test_a_dask_cluster_gives_the_same_summary_also_when_a_worker_is_killed(
+    cluster, study, unbroken, tmp_path, monkeypatch
+):
+    client, workers = cluster
+    tasks_done = partial(client.run, lambda dask_worker: dask_worker.state.executed_count)
+    before = tasks_done()
+    command("run", study, "--out", tmp_path / "out", "--scheduler", client.scheduler.address)
+    assert calib.load(tmp_path / "out").summary.equals(unbroken.summary)
+    assert [count > before[worker] for worker, count in tasks_done().items()] == [True, True]
+
+    older = "from calib.storage.provenance import versions; versions()['numba'] = '0.1'"
+    client.run(exec, older, {}, workers=[min(client.nthreads())])
+    assert calib.run(study, executor=client).other_versions == [{"numba": "0.1"}]
+
+    def kill_midway(stage, done, total):
+        if done > total / 3:
+            workers[0].kill()
+
+    monkeypatch.setattr(jobs, "BLOCK_BYTES", 100_000)
+    assert calib.run(study, executor=client.get_executor(), progress=kill_midway).summary.equals(unbroken.summary)
+    assert workers[0].wait(10) == -9
 
 
 def test_any_executor_gives_the_same_summary_unless_its_version_differs(study, unbroken, monkeypatch):

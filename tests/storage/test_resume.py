@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from studies import DIETTERICH, run
+from studies import DIETTERICH, command, run
 
 import calib
 from calib.engine import jobs
@@ -100,9 +100,9 @@ def test_a_study_past_the_free_disk_is_refused_at_once(tmp_path):
 
 
 def test_ctrl_c_keeps_the_blocks_and_says_how_to_go_on(study, tmp_path):
-    command = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path, "--trials", "100000"]
+    words = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path, "--trials", "100000"]
     hears_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=hears_ctrl_c) as process:
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=hears_ctrl_c) as process:
         wait_for_blocks(process, tmp_path, 1)
         kept = blocks(tmp_path)
         process.send_signal(signal.SIGINT)
@@ -166,20 +166,20 @@ def test_a_second_run_on_one_folder_is_refused(study, unbroken, tmp_path):
 
     def start_a_second(*_):
         if not second:
-            command = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path]
-            second.append(subprocess.run(command, capture_output=True, text=True))
+            words = [sys.executable, "-m", "calib", "run", study, "--out", tmp_path]
+            second.append(subprocess.run(words, capture_output=True, text=True))
 
     assert calib.run(study, tmp_path, progress=start_a_second).summary.equals(unbroken.summary)
     assert second[0].returncode == 2
     assert "in use by another run" in second[0].stderr
 
 
-def test_a_dry_run_counts_and_writes_nothing(study, unbroken, tmp_path):
+def test_a_dry_run_counts_and_writes_nothing(study, unbroken, tmp_path, monkeypatch):
     expected = calib.forecast(study)
     assert (expected.cells, expected.fits) == (6, 2 * 3000 * 2 * (15 + 10))
     assert expected.disk_bytes == pytest.approx(sum(path.stat().st_size for path in blocks(unbroken.folder)), rel=0.25)
-    command = [sys.executable, "-m", "calib", "run", study, "--dry-run"]
-    said = subprocess.run(command, capture_output=True, text=True, check=True, cwd=tmp_path).stdout
+    monkeypatch.chdir(tmp_path)
+    said = command("run", study, "--dry-run")
     assert [line.split()[0] for line in said.splitlines()] == ["cells", "fits", "time", "memory", "disk"]
     assert not list(tmp_path.iterdir())
 

@@ -1,12 +1,10 @@
 """`--set`: a changed key gives what the edited file gives."""
 
 import copy
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
-from studies import CLASSES, DIETTERICH
+from studies import CLASSES, DIETTERICH, command
 
 import calib
 from calib._base.assignments import parse_assignments
@@ -104,11 +102,12 @@ def test_a_key_that_fits_nothing_or_two_things_is_refused(key, said):
         calib.Study.read(STUDY, trials=10, overrides={key: -1})
 
 
-def test_the_command_grows_a_folder_by_set_and_precision(tmp_path):
+@pytest.mark.usefixtures("no_figures")
+def test_the_command_grows_a_folder_by_set_and_precision(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     (tmp_path / "s.toml").write_text('problem = {source="dietterich", n=300, error_rate=0.2}\ntest = {name="mcnemar"}')
-    command = [sys.executable, "-m", "calib", "run", "s.toml", "--set", "trials=20", "--set", "alpha=0.1"]
     for more in [], ["--set", "test.name=[mcnemar,kfold_t]", "--set=k=4", "--precision", "0.02"]:
-        subprocess.run([*command, *more], cwd=tmp_path, check=True)
+        command("run", "s.toml", "--set", "trials=20", "--set", "alpha=0.1", *more)
     grown = calib.load(tmp_path / "out" / "s")
     edited = {"problem": DIETTERICH, "test": {"name": ["mcnemar", "kfold_t"], "k": 4}, "alpha": 0.1}
     assert grown.study["trials"] > 100
