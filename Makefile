@@ -8,7 +8,7 @@ LOWEST := build/lowest
 QUICK_TESTS := --ignore tests/significance/bootstrap tests/significance tests/tabular tests/score_files tests/results tests/comparing \
 	tests/engine/test_executors.py tests/engine/test_machine_limits.py tests/storage
 
-.PHONY: demo test test-lowest docs bench results
+.PHONY: demo test lint pytest test-lowest docs bench results
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -19,11 +19,17 @@ demo: $(READY)
 	rm -rf out/demo
 	$(BIN)/calib run examples/demo.toml --out out/demo
 
+# The linters use one core, so they run beside the tests.
 test: $(READY)
+	$(MAKE) --no-print-directory --jobs 2 lint pytest
+
+lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+pytest: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist worksteal
 
 # The lowest version of each dependency that pyproject.toml allows. Numba's cache holds one version's code at a time.
