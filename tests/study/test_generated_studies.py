@@ -127,8 +127,10 @@ def assert_sane(result):
 
 def test_none_reads_past_an_array(pytestconfig):
     # Checked kernels need a cache of their own, since Numba's does not tell them from unchecked ones.
-    # Unoptimised, they make the same checks and compile in half the time.
+    # Unoptimised, they make the same checks and compile sooner, though Numba then keeps few, and warns of that.
     folder = pytestconfig.cache.mkdir("boundscheck")
     checked = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_OPT": "0", "NUMBA_CACHE_DIR": str(folder)}
     tests = [f"{__file__}::{test_a_study_runs_to_sane_numbers_or_is_refused_with_one_line.__name__}"]
-    subprocess.run([sys.executable, "-m", "pytest", "-q", *tests], env=os.environ | checked, check=True)
+    subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "--disable-warnings", *tests], env=os.environ | checked, check=True
+    )
