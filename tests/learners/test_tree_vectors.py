@@ -8,12 +8,13 @@ from calib_kernels.learners.trees import nodes, vectors
 from calib_kernels.learners.trees.vectors import LANES, bits, convert, gather, largest, load, store, store_flagged
 
 
-def use_vectors(places, table, kept, halves):
+def use_vectors(places, table, words, kept, halves):
     looked_up = gather(places, 1, (table,))
     mask = bits(looked_up > 0)
     store(halves, (1, 2), vectors.zero_unless(looked_up >= -1, convert(load(places, 1, LANES), np.float32) / 2))
     count = store_flagged(kept, 3, load(places, 1, LANES), mask)
-    return mask, count, largest(vectors.maximum(1 - looked_up * looked_up, 0.25))
+    marks = bits(vectors.bits_at(load(words, 0, 16), load(places, 1, LANES) * 53 >> 1))
+    return mask, count, marks, largest(vectors.maximum(1 - looked_up * looked_up, 0.25))
 
 
 @pytest.mark.parametrize("special_instruction", [True, False])
@@ -24,9 +25,10 @@ def test_every_mask(monkeypatch, special_instruction):
     for mask, flags in enumerate(vectors.FLAGS):
         places, table, found = rng.permutation(20).astype(np.uint32), np.zeros(20, np.float32), []
         table[places[1 : LANES + 1]] = (2 * flags - 1) * rng.integers(1, 9, LANES) / 4
+        words = rng.integers(0, 2**32, 16, np.uint32)
         for function in compiled, use_vectors:
             kept, halves = np.zeros(3 + LANES, np.uint32), np.zeros((2, 12), np.float32)
-            answers = function(places, table, kept, halves)
+            answers = function(places, table, words, kept, halves)
             found.append((answers, kept[: 3 + flags.sum()], halves))
         np.testing.assert_equal(*found)
         assert answers[:2] == (mask, flags.sum())

@@ -162,6 +162,13 @@ def test_the_growers_agree_on_many_splits():
     np.testing.assert_equal(quick, plain)
 
 
+@pytest.mark.parametrize("n", [33, 257, 512, 513])
+@pytest.mark.parametrize("quirk", ["plain", "duplicate_rows"])
+def test_the_growers_agree_where_a_pool_fits_in_registers(n, quirk):
+    _, quick, plain = by_each_grower(Tree(), make_case(n, 2, quirk, n=n, n_features=9))
+    np.testing.assert_equal(quick, plain)
+
+
 @pytest.mark.parametrize("crowded", [np.s_[1, :, 0], np.s_[1, :60]])
 def test_a_later_data_set_may_have_too_many_values_for_counts(crowded):
     case = make_case(2, 3, "few_values", n=120, n_features=3, trials=2, n_splits=1)

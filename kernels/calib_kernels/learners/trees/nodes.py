@@ -21,7 +21,9 @@ from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
 from calib_kernels.learners.trees.vectors import (
     LANES,
+    Vector,
     bits,
+    bits_at,
     count_bits,
     gather,
     load,
@@ -155,6 +157,19 @@ def partition(
         left_end += store_flagged(lists, (left.side, column, left_end), entries, mask ^ _ALL_LANES)
         right_end += store_flagged(lists, (right.side, column, right_end), entries, mask)
     return right_end - right.start - count_bits(mask >> ((at.size - ONE) % STEP + ONE))  # less those past the end
+
+
+@inline
+def partition_by_bits(
+    columns: Indices, column: uint64, at: Stretch, unmarked: Stretch, marked: Stretch, marks: Vector
+) -> None:
+    """Like `partition`, for entries that are twice a row or one more, by a bit for each row that stays in registers."""
+    unmarked_end, marked_end = unmarked.start, marked.start
+    for place in range(at.start, at.start + at.size, STEP):
+        entries = load(columns, (at.side, column, place), LANES)
+        mask = bits(bits_at(marks, entries >> 1))
+        unmarked_end += store_flagged(columns, (unmarked.side, column, unmarked_end), entries, mask ^ _ALL_LANES)
+        marked_end += store_flagged(columns, (marked.side, column, marked_end), entries, mask)
 
 
 @inline

@@ -29,6 +29,7 @@ from calib_kernels.learners.trees.nodes import (
     move,
     new_lists,
     partition,
+    partition_by_bits,
     plant,
     pop,
     push,
@@ -45,6 +46,7 @@ from calib_kernels.learners.trees.vectors import (
     largest,
     load,
     maximum,
+    packs_quickly,
     splat,
     store,
     store_flagged,
@@ -56,6 +58,8 @@ MOST_VALUES = 2**22  # in a pool: each takes 24 bytes here, and single precision
 
 _POOL = uint64(2)  # the side
 _GROUP = 32  # splits whose held rows are put in order together
+_MARK_WORDS = 2 * LANES  # of 32 rows each: what `bits_at` takes
+_FEWEST_TO_MARK = 8  # columns; fewer do not repay the marking of rows
 _ONES_SO_FAR = FLAGS.cumsum(1).astype(int32)
 _CUTS, _PER_LEFT, _PER_RIGHT, _PER_LEFT_IF_APART = (uint64(line) for line in range(4))
 _ROUGH = float32(2**-21)  # a few units in the last place of single precision
@@ -66,6 +70,7 @@ class Order(NamedTuple):
 
     levels: Indices  # (features, entries): how many distinct values lie below the row's
     tied: Flags  # by feature: whether two rows share a value
+    marks: Indices  # a bit for each row of a small pool: whether it goes to the smaller child
     held_by_row: Indices  # a bit for each of `_GROUP` splits: whether it holds the row out
     held: Indices  # (features, ranks): the same bits, in the order of each column
 
@@ -85,6 +90,7 @@ def grow_two_classes(data: Datasets, splits: Splits, rules: Rules, shares: bool,
     order = Order(
         levels=np.zeros((n_features, 2 * pool), uint32),
         tied=np.empty(n_features, bool),
+        marks=np.empty(_MARK_WORDS, uint32),
         held_by_row=np.empty(pool, uint32),
         held=np.zeros((n_features, pool + LANES), uint32),
     )
@@ -233,13 +239,23 @@ def _add_leaf(sums: Floats, shares: bool, tests: Indices, node: Node) -> None:
 
 
 @inline
-def _share_out(
-    columns: Indices, at: Stretch, left: Stretch, right: Stretch, feature: uint64, levels: Indices, limit: uint32
-) -> None:
-    """Fill the children's columns, after a cut of this `feature` at one of its `levels`."""
+def _share_out(columns: Indices, at: Stretch, left: Stretch, right: Stretch, feature: uint64, order: Order) -> None:
+    """Fill the children's columns, after a cut of this `feature`."""
+    levels, marks, n_others = order.levels[feature], order.marks, uint64(columns.shape[1] - 1)
     move(columns, feature, Stretch(at.side, right.start, right.size), right)
-    for index in range(uint64(columns.shape[1] - 1)):
-        partition(columns, index + uint64(index >= feature), at, left, right, (levels,), limit)
+    if packs_quickly() and len(order.held_by_row) <= 32 * _MARK_WORDS and columns.shape[1] >= _FEWEST_TO_MARK:
+        larger, smaller = (left, right) if left.size > right.size else (right, left)
+        store(marks, ZERO, splat(uint32(0), _MARK_WORDS))
+        for place in range(smaller.start, smaller.start + smaller.size):
+            row = columns[at.side, feature, place] >> ONE
+            marks[row // uint64(32)] |= uint64(2**31) >> (row % uint64(32))
+        words = load(marks, ZERO, _MARK_WORDS)
+        for index in range(n_others):
+            partition_by_bits(columns, index + uint64(index >= feature), at, larger, smaller, words)
+    else:
+        limit = levels[row_at(columns, left, feature, left.size - ONE)]
+        for index in range(n_others):
+            partition(columns, index + uint64(index >= feature), at, left, right, (levels,), limit)
 
 
 @kernel
@@ -280,6 +296,5 @@ def _grow_trees(
                 divide = route(X, test_rows, tests, node, feature, threshold)
                 left, right = children(node, cut, divide, ones, node.note - ones)
                 if _grows(left, rules, least, shares) | _grows(right, rules, least, shares):
-                    levels = order.levels[feature]
-                    _share_out(columns, node.at, left.at, right.at, feature, levels, levels[low])
+                    _share_out(columns, node.at, left.at, right.at, feature, order)
                 height = push(stack, push(stack, height, left), right)

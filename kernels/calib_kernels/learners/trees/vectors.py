@@ -24,7 +24,7 @@ FLAGS = (np.arange(2**LANES)[:, None] >> np.arange(LANES)) & 1  # of each mask
 
 _FLAGGED_FIRST = np.argsort(-FLAGS, kind="stable").astype(np.uint32)
 _ORDERS = types.Array(types.uint32, 2, "C", readonly=True)
-_AVX2_SHUFFLE = "llvm.x86.avx2.permd"
+_AVX2_PERMUTE = "llvm.x86.avx2.permd"
 _CACHE_LINE = 64
 _LANE = ir.IntType(32)
 
@@ -151,18 +151,43 @@ def _has_avx2(context: Any) -> bool:
 
 @_compiled(lambda: types.boolean, lambda context, *_: context.get_constant(types.boolean, _has_avx2(context)))
 def packs_quickly() -> bool:
-    """Whether `store_flagged` beats a plain loop on this processor. The compiler drops the branch not taken."""
+    """Whether `store_flagged` and `bits_at` beat plain loops on this processor. It is known when compiling."""
     return False
+
+
+def _permute(context: Any, builder: Any, vector: Any, order: Any) -> Any:
+    """`vector[order % LANES]`. LLVM has no generic form of AVX2's instruction for this."""
+    if _has_avx2(context):
+        signature = ir.FunctionType(vector.type, [vector.type, vector.type])
+        return builder.call(cgutils.get_or_insert_function(builder.module, signature, _AVX2_PERMUTE), [vector, order])
+    lanes = [builder.and_(builder.extract_element(order, _LANE(lane)), _LANE(LANES - 1)) for lane in range(LANES)]
+    return _from_lanes(builder, [builder.extract_element(vector, lane) for lane in lanes])
+
+
+def _bits_at(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    words, places = values
+    zero, five, last_bit, to_top = (ir.Constant(places.type, [number] * LANES) for number in (0, 5, 31, 23))
+    halves = (_shuffle(builder, words, range(first, first + LANES)) for first in (LANES, 0))
+    in_upper_half = builder.icmp_signed("<", builder.shl(places, to_top), zero)
+    own = builder.select(
+        in_upper_half, *(_permute(context, builder, half, builder.lshr(places, five)) for half in halves)
+    )
+    return builder.icmp_signed("<", builder.shl(own, builder.and_(places, last_bit)), zero)
+
+
+@_compiled(lambda *_: _Vector(types.boolean, LANES), _bits_at, _Vector, _Vector)
+def bits_at(words: Vector, places: Vector) -> Vector:
+    """The flags at `LANES` places among `2 LANES` words of 32 bits, each of which starts with its highest."""
+    return np.asarray(words[places // 32] << (places % 32) >= 2**31)
 
 
 def _store_flagged(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     (vector, mask), target = values[2:], _address(context, builder, signature.args[:2], values[:2], LANES)
-    if _has_avx2(context):  # whose shuffle by a variable order has no generic form in LLVM
-        kind, orders = vector.type, context.make_constant_array(builder, _ORDERS, _FLAGGED_FIRST)
-        order = _address(context, builder, (_ORDERS, signature.args[3]), (orders, mask))
-        order = builder.load(builder.bitcast(order, kind.as_pointer()), align=1)
-        shuffle = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind, kind]), _AVX2_SHUFFLE)
-        builder.store(builder.call(shuffle, [vector, order]), builder.bitcast(target, kind.as_pointer()), align=1)
+    if _has_avx2(context):
+        pointer, orders = vector.type.as_pointer(), context.make_constant_array(builder, _ORDERS, _FLAGGED_FIRST)
+        order = builder.bitcast(_address(context, builder, (_ORDERS, signature.args[3]), (orders, mask)), pointer)
+        packed = _permute(context, builder, vector, builder.load(order, align=1))
+        builder.store(packed, builder.bitcast(target, pointer), align=1)
     else:
         for lane in range(LANES):
             builder.store(builder.extract_element(vector, _LANE(lane)), target)
@@ -273,6 +298,7 @@ for _operation, _name in {
     operator.mul: "mul",
     operator.truediv: "div",
     operator.and_: "and_",
+    operator.rshift: "lshr",
     operator.gt: ">",
     operator.ge: ">=",
     operator.ne: "!=",
