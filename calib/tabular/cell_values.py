@@ -68,7 +68,10 @@ def tidy(column: pa.ChunkedArray) -> pa.ChunkedArray:
     if pa.types.is_floating(kind) or pa.types.is_decimal(kind) or pa.types.is_null(kind):
         numbers = column if kind == pa.float32() else column.cast(pa.float64())
         return _null_where(numbers, pc.is_nan(numbers))
-    text = pc.utf8_trim_whitespace(column.cast(pa.string()))
+    text = column.cast(pa.string())
+    # As signed bytes, blanks and all that is not ASCII come first. To look at those is far quicker than to trim.
+    if any(np.frombuffer(chunk.buffers()[2] or b"", np.int8).min(initial=127) <= ord(" ") for chunk in text.chunks):
+        text = pc.utf8_trim_whitespace(text)
     return _null_where(text, pc.invert(pc.binary_length(text).cast(pa.bool_())))
 
 
