@@ -73,7 +73,7 @@ def measure(run: Run) -> tuple[list[Claim], list[str], Section]:
         both.at_most(f"On {n:,} rows, wald_cv covers the pair's difference too seldom", LEVEL, topic),
     ]
     concluded = conclusion(
-        "wald_cv fails on two near-identical learners even with many rows",
+        "the interval of wald_cv fails on two near-identical learners even with many rows",
         [-both.side(LEVEL)],
         f"on {n:,} rows its coverage is {both} for their difference, and {alone} for one of them alone",
     )

@@ -77,11 +77,13 @@ def measure(run: Run) -> tuple[list[Claim], list[str], Section]:
     nominal_line(left, LEVEL)
     add_legend(figure)
     matches, misses = sum(claim.confirmed for claim in claims), sum(not claim.agrees for claim in claims)
+    unsure = len(claims) - matches - misses
     conclusions = [
         by_side("for the error of least squares trained on 100 rows, the coverage", coverages, LEVEL),
         f"Of those {len(STORED)} coverages and the intervals' {len(STORED)} mean widths, {matches} clearly match what "
-        f"Schulz-Kümpel and others (2024) measured, and {misses} clearly differ; the trials leave "
-        f"{len(claims) - matches - misses} open.",
+        "Schulz-Kümpel and others (2024) measured."
+        + f" The number that clearly differ is {misses}." * bool(misses)
+        + f" These trials leave {unsure} open." * bool(unsure),
     ]
     text = (
         "Least squares on 100 rows of 20 standard normal features, five of them with a coefficient of 1, and unit "
