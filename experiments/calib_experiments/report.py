@@ -50,7 +50,7 @@ def conclusions_text(findings: Findings) -> str:
             whole = re.sub(r"(?<=\d) (?=\(\d)", "\0", text)  # a value and its error stay on one line
             wrapped = textwrap.fill(start + whole, width, subsequent_indent=" " * len(start), break_on_hyphens=False)
             lines.append(wrapped.replace("\0", " "))
-        lines += [""] * bool(texts and not texts[-1].endswith(":"))
+        lines += [""] * bool(texts and mark)
     return "\n".join(lines).rstrip()
 
 

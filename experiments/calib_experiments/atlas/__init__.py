@@ -72,7 +72,7 @@ def _conclusions(suite: str, league: League) -> list[str]:
     safest = min(standings.values(), key=lambda one: one.fail_share)
     if safest.fail_share:
         share = format_rate(safest.fail_share, safest.fail_share_se)
-        safety = f"No design is safe on every problem of the suite {suite}: the safest fails on a share of {share}."
+        safety = f"Every design fails on some problem of the suite {suite}: the safest fails on a share of {share}."
     else:
         safety = f"On the suite {suite}, {safest.label} is not seen to fail; more trials may show failures."
     return [safety, *[f"Of its {safest.problems} problems, {'; '.join(shown)}."] * bool(shown)]
