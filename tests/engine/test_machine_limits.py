@@ -69,7 +69,8 @@ def test_a_command_ends_in_one_line(command, fate, tmp_path):
         f'problem = {{source = "gaussians", n = 40, a = "doomed.{fate}", b = "constant"}}\ntest = {{name = "kfold_t"}}'
     )
     arguments = "study.toml" if command == "run" else f"--data rows.csv --label y --a doomed.{fate} --b constant"
-    done = python(tmp_path, "-m", "calib", command, *arguments.split(), "--workers", "2")
+    workers = "2" if command == "run" else "1"  # the fewest that get processes
+    done = python(tmp_path, "-m", "calib", command, *arguments.split(), "--workers", workers)
     said = [line for line in done.stderr.decode().splitlines() if not line.endswith(("trials done", "the cache."))]
     assert (done.returncode, len(said)) == (2, 1), said
     assert said[0].startswith(f"error: {CAUSES[fate]}")

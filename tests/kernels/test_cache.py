@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 import calib_kernels
-from calib_kernels.cache import IMPORT
+from calib_kernels.cache import IMPORT, _digest
 
 HEADER = "from calib_kernels.jit import kernel\n"
 CALL = "from calib_kernels.caller import scaled; print(scaled(2), len(scaled.for_python.stats.cache_hits))"
@@ -79,6 +79,7 @@ def test_the_digest_sees_every_import_among_the_kernels():
         ]
         own = [node for node in imports if getattr(node, "level", 0) or "calib_kernels" in ast.unparse(node)]
         assert len(IMPORT.findall(file.read_bytes())) == len(own), file
+        assert _digest(file)  # which finds a file for each of them
 
 
 def test_kernels_run_where_no_cache_folder_can_be_written(package):
