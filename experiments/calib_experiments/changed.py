@@ -5,6 +5,7 @@ from types import ModuleType
 from typing import Any
 
 import calib
+from calib.reporting import listed
 from calib.results.joined import joining
 from calib.study.overrides import overridden
 from calib_experiments.frame import MAIN, Findings, Run
@@ -49,7 +50,7 @@ def run_changed(script: ModuleType, run: Run, grids: Grids, overrides: dict[str,
     both = {key: f"{theirs} (our {ours})" for theirs, ours in _papers_keys(script).items() for key in (theirs, ours)}
     changes = (f"{both.get(key, key)} = {json.dumps(value, ensure_ascii=False)}" for key, value in overrides.items())
     notes = [
-        f"Changed with --set: {'; '.join(changes)}. All other settings are the study's own, and only what this changes "
-        f"was run: {', '.join(grids)}. The study's claims and figures are about its own settings, so they are left out."
+        f"Changed with --set: {'; '.join(changes)}. All other settings are the study's own, and only the parts that "
+        f"this changes were run: {listed(grids)}. The study's claims and figures are left out."
     ]
     return result, Findings(f"{run.identity['reproduction']}, with changed settings", [], [], skipped=notes)

@@ -66,7 +66,7 @@ def rates_in_words(result: calib.Result) -> list[str]:
                 ends = " to ".join(dict.fromkeys(_at(row, measure, keys) for row in (measured[0], measured[-1])))
                 line = f"{name} of {display_name(test)} {'runs from' if len(measured) > 1 else 'is'} {ends}"
                 verdict = _against_alpha(measured) if measure == "type1" else ""
-                lines.append(_sentence(f"in {part}, " * has_parts + line + verdict))
+                lines.append(_sentence(f'in the part "{part}", ' * has_parts + line + verdict))
     if len(lines) > _MOST_LINES:
         return [*lines[: _MOST_LINES - 1], "The other rates are in the report's tables."]
     return lines
