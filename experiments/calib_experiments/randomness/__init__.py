@@ -85,7 +85,7 @@ def _conclusions(sizes: Sizes, problems: list[str]) -> list[str]:
             "the fitted models",
         ),
         conclusion(
-            "a t test over seeds rejects too often, and more so with more seeds",
+            "a t test over seeds rejects too often between different algorithms, and more so with more seeds",
             [few.side(ALPHA), (many - few).side()],
             f'for "{pair}", its Type I error for the algorithms is {few} with {fewest} seeds and {many} with {most}',
         ),
