@@ -3,27 +3,32 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy import uint32, uint64
+from numpy import uint8, uint32, uint64
+from numpy.typing import NDArray
 
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import inline, kernel
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
 
+BIN_BITS = 8  # of a bin within its feature
+GROUP = uint64(4)  # features whose histograms are filled together, and stay in the nearest cache
+
 
 class Bins(NamedTuple):
     """The bins of all features, numbered in one sequence. A training row is known by its place among them."""
 
-    codes: Indices  # (places, features): each value's bin
+    codes: NDArray[uint8]  # (groups, places, features of a group): each value's bin within its feature
     starts: Indices  # (features + 1,): each feature's first bin
     features: Indices  # by bin
     thresholds: Floats  # by bin: the highest value that it takes. A feature's last bin has none
+    ranked: Indices  # (3, features, places): by value, each place above its bin within the feature; then room
 
 
 def new_bins(pool: int, n_features: int, max_bins: int) -> Bins:
     most = n_features * min(max_bins, pool)
-    return Bins(
-        np.empty((pool, n_features), uint32), np.empty(n_features + 1, uint32), np.empty(most, uint32), np.empty(most)
-    )
+    codes = np.zeros((-(-n_features // int(GROUP)), pool, int(GROUP)), uint8)
+    ranked = np.empty((3, n_features, pool), uint32)
+    return Bins(codes, np.empty(n_features + 1, uint32), np.empty(most, uint32), np.empty(most), ranked)
 
 
 @kernel
@@ -56,15 +61,22 @@ def fill_bins(X: Floats, order: Indices, rows: Rows, max_bins: int, min_leaf: in
             else:
                 continue
             while values[count] <= threshold:
-                bins.codes[places[count], feature] = n_bins
+                _put(bins, feature, count, places[count], n_bins)
                 count += ONE
             if count > binned and count >= uint64(min_leaf) and count + uint64(min_leaf) <= n_rows:
                 bins.features[n_bins], bins.thresholds[n_bins], binned = feature, threshold, count
                 n_bins += ONE
         for rank in range(count, n_rows):
-            bins.codes[places[rank], feature] = n_bins
+            _put(bins, feature, rank, places[rank], n_bins)
         n_bins += ONE
     bins.starts[len(order)] = n_bins
+
+
+@inline
+def _put(bins: Bins, feature: uint64, rank: uint64, place: uint32, code: uint64) -> None:
+    own = code - bins.starts[feature]
+    bins.codes[feature // GROUP, place, feature % GROUP] = own
+    bins.ranked[0, feature, rank] = (uint64(place) << uint64(BIN_BITS)) + own
 
 
 @inline

@@ -13,7 +13,7 @@ from numpy import float32, int64, uint64
 
 from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline, kernel, vector_kernel
-from calib_kernels.learners.boosting.bins import Bins
+from calib_kernels.learners.boosting.bins import GROUP, Bins
 from calib_kernels.learners.boosting.pairs import Integers, Pair, add_pair, pair_at
 from calib_kernels.learners.trees.column_order import ONE, Indices
 
@@ -88,16 +88,33 @@ def fill_words(gradients: Floats, classifies: bool, words: Integers) -> tuple[Un
 
 
 @inline
+def _start(starts: Indices, feature: uint64) -> uint64:
+    """A feature's first bin. One that only pads its group gets a spare bin past the end."""
+    last = uint64(len(starts) - 1)
+    return uint64(starts[feature]) if feature < last else starts[last] + (feature - last)
+
+
+@inline
 def fill_histogram(bins: Bins, places: Indices, words: Integers, total: Pair, sums: Integers) -> None:
     """Fill `sums` from the rows at `places`, whose words add up to `total`."""
     codes, starts = bins.codes, bins.starts
-    n_features, n_bins = uint64(codes.shape[1]), uint64(starts[-1])
-    for index in range(n_bins + n_bins):
+    n_features, n_bins = uint64(len(starts) - 1), uint64(starts[-1])
+    for index in range((n_bins + GROUP) << ONE):
         sums[index] = 0
-    for place in places:
-        own = pair_at(words, uint64(place))
-        for feature in range(n_features):
-            add_pair(sums, codes[place, feature], own)
+    for group in range(uint64(len(codes))):
+        first = group * GROUP
+        a, b, c, d = (
+            _start(starts, first),
+            _start(starts, first + ONE),
+            _start(starts, first + uint64(2)),
+            _start(starts, first + uint64(3)),
+        )
+        for place in places:
+            own = pair_at(words, uint64(place))
+            add_pair(sums, a + codes[group, place, 0], own)
+            add_pair(sums, b + codes[group, place, 1], own)
+            add_pair(sums, c + codes[group, place, 2], own)
+            add_pair(sums, d + codes[group, place, 3], own)
     # The running sums return to 0 in each feature's last bin, ready for the next feature.
     for feature in range(n_features):
         add_pair(sums, starts[feature + ONE] - ONE, (-total[0], -total[1]))
