@@ -58,8 +58,8 @@ class Lasso(Learner):
         rules = Descent(self.alpha * self.l1_ratio, self.alpha * (1 - self.l1_ratio), self.max_iter, self.tol)
         raw, out = probabilities or not data.n_classes, with_width(predictions)
         unsolved, rival = np.ones(splits.n_test.shape, bool), _cost_of_sums(splits.pool, n_features)
-        if rival:
-            room = np.empty((n_features, splits.pool))
+        if rival > n_features * max(data.n_classes - 1, 1):  # by rows, each target reads every column at least once
+            room = np.empty(n_features * splits.pool)
             predict_from_rows(data, splits, rules, raw, rival, room, out, unsolved)
         if unsolved.any():
             predict_from_sums(data, splits, rules, raw, out, unsolved)

@@ -85,7 +85,7 @@ def _fit_sums(sums: Floats, n_classes: int, rules: Descent, coef: Floats) -> Non
 def predict_from_rows(
     data: Datasets, splits: Splits, rules: Descent, raw: bool, rival: float, room: Floats, out: Floats, unsolved: Flags
 ) -> None:
-    """Fit the splits in turn, and clear them in `unsolved`. `room` is (features, pool).
+    """Fit the splits in turn, and clear them in `unsolved`. The flat `room` can hold a pool.
 
     What a fit costs shows only as it runs. The sums cost `rival` reads of a column for the pool, and then the held
     rows' share of that for each split. Once a trial has cost half of `rival` more than those shares, its later splits
@@ -98,12 +98,14 @@ def predict_from_rows(
         for split in range(out.shape[1]):
             rows = training_rows(splits.held[trial, split], splits.n_held[trial, split], splits.pool)
             origin, level, targets = origin_of(X, rows), level_of(y, rows), np.empty(len(rows))
-            columns = centred_columns(X, rows, origin, room)
+            columns, moments = centred_columns(X, y, rows, origin, level, n_classes, room)
             credit += rival * min(splits.n_held[trial, split] / splits.pool, 0.5) - n_features
             for slot in range(int(n_classes == 2), len(coef)):
                 mean = _fill_targets(y, rows, n_classes, slot, level, targets)
                 share = (credit + rival / 2) / (len(coef) - slot)  # the classes to come will cost about as much
-                cost = descend_on_rows(columns, targets, _for_rows(rules, len(rows)), share, coef[slot][1:])
+                cost = descend_on_rows(
+                    columns, moments[slot], targets, _for_rows(rules, len(rows)), share, coef[slot][1:]
+                )
                 if cost > share:
                     break
                 _finish(coef, slot, mean, columns.centres, n_classes)
