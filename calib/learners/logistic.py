@@ -7,19 +7,20 @@ from scipy.linalg import cho_solve, cholesky
 
 from calib._base.errors import InputError
 from calib.learners.learner import Learner, with_width
+from calib.learners.logistic_wide import predict_wide
 from calib.learners.refit import Fit, blank_predictions, fits
 from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
 from calib_kernels.learners.class_scores import store_classes
 from calib_kernels.learners.linear.model_matrix import design, linear_scores
 from calib_kernels.learners.logistic.curvature import centred
-from calib_kernels.learners.logistic.fit import FINE, predict_logistic
-from calib_kernels.learners.logistic.loss import Problem, is_stationary, logits_of
-from calib_kernels.learners.logistic.solver import MOST_STEPS, descend, point_at, size_of
+from calib_kernels.learners.logistic.fit import predict_logistic
+from calib_kernels.learners.logistic.loss import FINE, Problem, is_stationary, logits_of, size_of
+from calib_kernels.learners.logistic.solver import descend, point_at
 from calib_kernels.splits.training_rows import first_rows, origin_of
 
 # With more features than this a Hessian often costs more than the steps that it saves; half as many for many classes.
 _NARROW = 48
-_MOST_SKETCHED_STEPS = 15_000
+_SINGLE_CLASSES = 8  # with fewer, single precision does not repay its compiling
 _MOST_NEWTON_STEPS, _MOST_NEWTON_UNKNOWNS = 500, 3000
 _CHUNK, _HEAVY = 1000, 8  # rows
 
@@ -52,9 +53,13 @@ class Logistic(Learner):
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         predictions, penalty = blank_predictions(data, splits, probabilities), 1 / self.C
-        patience = _patience(splits.pool, data.X.shape[2], data.n_classes)
-        rooms = np.empty((2, (data.X.shape[2] + 1) * (splits.pool + splits.test.shape[2])))
-        failed = predict_logistic(data, splits, penalty, probabilities, patience, rooms, with_width(predictions))
+        n_features, many, out = data.X.shape[2], data.n_classes > 2, with_width(predictions)
+        if n_features > (_NARROW // 2 if many else _NARROW):
+            failed = predict_wide(data, splits, penalty, probabilities, out)
+        else:
+            rooms = np.empty((2, (n_features + 1) * (splits.pool + splits.test.shape[2])))
+            like = np.empty((0, 0), np.float32 if data.n_classes >= _SINGLE_CLASSES else np.float64)
+            failed = predict_logistic(data, splits, penalty, probabilities, like if many else None, rooms, out)
         for fit in fits(data, splits, predictions, failed):
             classes, codes = np.unique(fit.y, return_inverse=True)
             scores = _newton_scores(fit, codes, penalty)
@@ -65,14 +70,6 @@ class Logistic(Learner):
                 )
             store_classes(scores, classes.astype(np.int32), probabilities, fit.out.reshape(len(fit.out), -1))
         return predictions
-
-
-def _patience(n_rows: int, n_features: int, n_classes: int) -> int | None:
-    """The steps to take without a Hessian: about as many as one costs, or all of them if it costs too many."""
-    if n_features <= (_NARROW if n_classes == 2 else _NARROW // 2):
-        return None
-    cost = int(n_features / 4 * (1 + n_features / n_rows))
-    return cost if cost < MOST_STEPS else _MOST_SKETCHED_STEPS
 
 
 def _newton_scores(fit: Fit, codes: NDArray[np.intp], penalty: float) -> Floats | None:

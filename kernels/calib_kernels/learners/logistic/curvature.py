@@ -8,20 +8,21 @@ from numpy import uint32
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import vector_kernel
 from calib_kernels.learners.linear.model_matrix import CHUNK
-from calib_kernels.learners.linear.products import LOWER, WHOLE, products
+from calib_kernels.learners.linear.products import LOWER, WHOLE, Reals, products
 
 
 @vector_kernel
-def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> Floats:
+def curvature(columns: Reals, residuals: Reals, rows: Rows, total: Floats) -> Floats:
     """The unpenalised blocks (logits, columns, columns) over `rows`, or `total` less those unless it is empty.
 
     Only the lower triangles are filled.
     """
     n_logits, width = len(residuals), len(columns)
     blocks, sign = np.empty((n_logits, width, width)), -1.0 if len(total) else 1.0
-    for first in range(0, max(len(rows), 1), CHUNK):
-        count, before = min(CHUNK, len(rows) - first), blocks if first else total
-        weights, chunk = np.empty((n_logits, count)), np.empty((width, count))
+    stride = CHUNK if columns.itemsize == 8 else 512
+    for first in range(0, max(len(rows), 1), stride):
+        count, before = min(stride, len(rows) - first), blocks if first else total
+        weights, chunk = np.empty((n_logits, count), columns.dtype), np.empty((width, count), columns.dtype)
         for logit in range(n_logits):
             for position in range(count):
                 miss = abs(residuals[logit, uint32(rows[uint32(first + position)])])
@@ -30,7 +31,7 @@ def curvature(columns: Floats, residuals: Floats, rows: Rows, total: Floats) -> 
             for position in range(count):
                 chunk[i, position] = columns[i, uint32(rows[uint32(first + position)])]
         # One logit takes weighted columns by columns. More share the products of pairs of columns, line by line.
-        terms, single = np.empty((width, count)), n_logits == 1
+        terms, single = np.empty((width, count), columns.dtype), n_logits == 1
         for i in range(width - 1, -1, -1):
             if not single or i == width - 1:
                 multiplier = weights[0] if single else chunk[i]
@@ -69,10 +70,10 @@ def factor(blocks: Floats, scale: Floats, penalty: float) -> float:
 
 
 @vector_kernel
-def precondition(factors: Floats, gradient: Floats) -> Floats:
+def precondition(factors: Reals, gradient: Reals) -> Reals:
     """Solve with each logit's block, or with the one that all share."""
     n_logits, width = gradient.shape
-    step = np.empty(gradient.shape)
+    step = np.empty(gradient.shape, gradient.dtype)
     for i in range(width):
         for logit in range(n_logits):
             value, block = gradient[logit, i], min(logit, len(factors) - 1)
