@@ -18,7 +18,7 @@ from calib_kernels.learners.logistic.loss import FINE, Problem, is_stationary, l
 from calib_kernels.learners.logistic.solver import descend, point_at
 from calib_kernels.splits.training_rows import first_rows, origin_of
 
-# With more features than this a Hessian often costs more than the steps that it saves; half as many for many classes.
+# With more features than this a Hessian often costs more than the steps that it saves.
 _NARROW = 48
 _SINGLE_CLASSES = 8  # with fewer, single precision does not repay its compiling
 _MOST_NEWTON_STEPS, _MOST_NEWTON_UNKNOWNS = 500, 3000
@@ -54,7 +54,7 @@ class Logistic(Learner):
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         predictions, penalty = blank_predictions(data, splits, probabilities), 1 / self.C
         n_features, many, out = data.X.shape[2], data.n_classes > 2, with_width(predictions)
-        if n_features > (_NARROW // 2 if many else _NARROW):
+        if n_features > _NARROW:
             failed = predict_wide(data, splits, penalty, probabilities, out)
         else:
             rooms = np.empty((2, (n_features + 1) * (splits.pool + splits.test.shape[2])))
