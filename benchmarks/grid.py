@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import boosting_and_lasso
+import hard_logistic
 import numpy as np
 import stored_scores
 import whole_calls
@@ -152,6 +153,7 @@ def main() -> bool:
         limited = list(whole_calls.limited(np.random.default_rng(options.seed), Path(folder), wanted))
         stored = list(stored_scores.races(np.random.default_rng(options.seed), options.budget / 12, wanted))
         fitted = boosting_and_lasso.races(boosting_and_lasso.SHAPES, wanted)
+        hard = hard_logistic.races(options.seed, wanted)
         for case in cases:
             if time.monotonic() > deadline:
                 print(f"Out of time: {len(cases) - len(outcomes)} studies were not measured, which counts as a miss")
@@ -163,11 +165,12 @@ def main() -> bool:
         show("Studies: one trial, against the peer whose goal is the closest", [one.worst for one in outcomes]),
         show("Tests on stored scores: one call", stored),
         show(boosting_and_lasso.HEADING, fitted),
+        show(hard_logistic.HEADING, hard),
         show("Files, rowwise_cv and compare_many: one call", calls),
     ]
     with tempfile.TemporaryDirectory() as folder:
         started = limited + list(start_up_times(Path(folder), wanted))
-    if not (cases or stored or fitted or calls or started):
+    if not (cases or stored or fitted or hard or calls or started):
         parser.error("--only matches nothing; --list shows the words")
     if started:
         print("\n## Calls that have no peer, and starting up\n")

@@ -62,7 +62,8 @@ class Workers:
                     running[self._submit(function, *task[1])] = task[0]
                 if not running:
                     return
-                for future in wait(running, _POLL_SECONDS, FIRST_COMPLETED).done:
+                # In order, so that of two failures the earlier is reported.
+                for future in sorted(wait(running, _POLL_SECONDS, FIRST_COMPLETED).done, key=running.__getitem__):
                     answer, libraries = future.result()
                     if libraries not in self.libraries:
                         self.libraries.append(libraries)

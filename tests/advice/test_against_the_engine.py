@@ -82,7 +82,7 @@ def test_a_pilot_stands_in_for_slow_learners(advice, monkeypatch):
     advice = calib.advise(TABLE, "y", "least_squares", "constant", budget=10, difference=0.4, **UNHURRIED)
     best = advice.recommended
     assert (advice.basis, best.type1) == ("pilot", best.atlas_type1)
-    assert f"a pilot of {best.fits} fits" in advice.notes[0]
+    assert f"one real comparison of {best.fits} fits" in advice.notes[0]
     assert abs(best.detectable_shift - simulated.detectable_shift) < 3 * best.detectable_shift_se
     assert abs(best.truth - simulated.truth) < 2 * best.truth_se
     assert (best.real_power > 0.8) == (best.detectable_shift < 0.4)
