@@ -41,4 +41,4 @@ def start_up_times(folder: Path, wanted: Callable[[str], bool]) -> Iterator[tupl
     if wanted(label := "start-up cold small study, compilation included, s"):
         yield label, study("cold", NUMBA_CACHE_DIR=str(folder / "empty cache")), 30
     if wanted(label := "start-up first run of the demo, compilation included, s"):
-        yield label, study("demo", DEMO, NUMBA_CACHE_DIR=str(folder / "the demo's empty cache")), 30
+        yield label, study("demo", DEMO, NUMBA_CACHE_DIR=str(folder / "the demo's empty cache")), 29

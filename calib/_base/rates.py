@@ -114,16 +114,16 @@ def pvalues_at_truth(trials: Mapping[str, np.ndarray], zero_is_true: bool) -> Fl
     return pvalues
 
 
-def calibrated_threshold(pvalues: Floats, alpha: float) -> float | None:
-    """The largest of the p-values at or below which at most the share `alpha` of them lie."""
-    allowed = min(max(math.floor(alpha * len(pvalues) + 1e-9), 0), len(pvalues) - 1)
-    ordered = np.partition(pvalues, allowed)
-    smaller = ordered[:allowed][ordered[:allowed] < ordered[allowed] * (1 - _SAME_PVALUE)]
-    return float(smaller.max()) if len(smaller) else None
+def calibrated_thresholds(pvalues: Floats, levels: list[float]) -> list[float | None]:
+    """For each level, the largest of the p-values at or below which at most that share of them lie."""
+    allowed = [min(max(math.floor(level * len(pvalues) + 1e-9), 0), len(pvalues) - 1) for level in levels]
+    least = np.sort(np.partition(pvalues, max(allowed))[: max(allowed) + 1])
+    smaller = np.searchsorted(least, least[allowed] * (1 - _SAME_PVALUE))
+    return [float(least[count - 1]) if count else None for count in smaller]
 
 
 def share_up_to(pvalues: Floats, threshold: float | None) -> float:
-    """The share of p-values that a `calibrated_threshold` rejects."""
+    """The share of p-values that one of the `calibrated_thresholds` rejects."""
     return 0.0 if threshold is None else np.count_nonzero(pvalues <= threshold * (1 + _SAME_PVALUE)) / len(pvalues)
 
 

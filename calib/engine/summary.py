@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from calib._base.rates import AcceptedNulls, calibrated_threshold, pvalues_at_truth, rate, share_up_to
+from calib._base.rates import AcceptedNulls, calibrated_thresholds, pvalues_at_truth, rate, share_up_to
 from calib._base.user_code import function_name
 from calib.engine.truth import Truth
 from calib.procedures.design import Design
@@ -121,10 +121,10 @@ def _add_rates(rows: list[Row], trials: StoredColumns) -> list[int]:
         for row in rows:
             alpha = row["alpha"]
             hits.append(int(np.count_nonzero(pvalues <= alpha)))
-            row["calibrated_alpha"] = calibrated_threshold(pvalues, alpha)
             # The thresholds a standard error to either side show how much the threshold's error moves the power.
             step = math.sqrt(alpha * (1 - alpha) / len(pvalues))
-            nearby.append([calibrated_threshold(pvalues, level) for level in (alpha - step, alpha + step)])
+            row["calibrated_alpha"], *around = calibrated_thresholds(pvalues, [alpha, alpha - step, alpha + step])
+            nearby.append(around)
     if "p_zero" in trials:
         pvalues = trials["p_zero"]
         for index, row in enumerate(rows):

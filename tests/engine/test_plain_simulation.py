@@ -7,7 +7,7 @@ from scipy import stats
 from studies import CLASSES, DIETTERICH, REGRESSION, only_row, run
 
 import calib
-from calib._base.rates import AcceptedNulls, calibrated_threshold
+from calib._base.rates import AcceptedNulls, calibrated_thresholds
 from calib.storage import blocks
 
 
@@ -79,8 +79,8 @@ def test_detectable_shift_counts_ranges_that_lie_past_the_null():
 
 
 def test_there_is_no_threshold_where_the_smallest_p_value_is_too_common():
-    assert calibrated_threshold(np.array([0.0] * 10 + [0.5] * 90), 0.05) is None
-    assert calibrated_threshold(np.array([0.01] * 3 + [0.02] * 4 + [1.0] * 93), 0.05) == 0.01
+    assert calibrated_thresholds(np.array([0.0] * 10 + [0.5] * 90), [0.05, 0.1]) == [None, 0.0]
+    assert calibrated_thresholds(np.array([0.01] * 3 + [0.02] * 4 + [1.0] * 93), [0.05]) == [0.01]
 
 
 def test_a_threshold_never_parts_p_values_that_are_equal_but_for_rounding():
