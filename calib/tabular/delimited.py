@@ -18,8 +18,6 @@ from calib.tabular.cell_values import tidy
 from calib.tabular.edges import HEAD_ROWS, header_row
 
 UNNAMED = "Unnamed: "  # the start of the name of a column without one, as in pandas
-_DELIMITERS = ",;\t|"
-_CONTROL = re.compile(rb"[\x01-\x08\x0e-\x1f]")  # what no text has
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 
@@ -30,8 +28,6 @@ class Dialect(NamedTuple):
 
 
 def decode(content: bytes) -> str:
-    if content.isascii() and b"\0" not in content and not _CONTROL.search(content, 0, 100_000):
-        return content.decode()
     from chardet import detect
 
     # With more candidates, the few accents in a file of numbers are taken for other alphabets.
@@ -44,16 +40,11 @@ def decode(content: bytes) -> str:
 
 
 def detect_dialect(text: str) -> Dialect:
-    lines = list(islice(io.StringIO(text[:200_000], newline=None), 25))
-    sample = "".join(lines)
-    candidates = [mark for mark in _DELIMITERS if mark in sample] or [","]
-    is_even = len(lines) > 1 and len({line.count(candidates[0]) for line in lines}) == 1
-    if len(candidates) == 1 and "'" not in sample and (is_even or candidates == [","]):
-        return Dialect(candidates[0])
-    import clevercsv  # which takes a third of a second
+    import clevercsv
 
+    sample = "".join(islice(io.StringIO(text[:200_000], newline=None), 25))
     try:
-        found = clevercsv.Detector().detect(sample, delimiters=_DELIMITERS) if sample.strip() else None
+        found = clevercsv.Detector().detect(sample, delimiters=",;\t|") if sample.strip() else None
     except clevercsv.Error as error:
         raise InputError(f"this cannot be read as CSV: {error}") from None
     delimiter = (found and found.delimiter) or ","
