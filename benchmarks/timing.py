@@ -115,7 +115,7 @@ def show(heading: str, races: Sequence[Race]) -> bool:
             "Peer": race.peer,
             "Peer's time": duration(race.theirs),
             "Times faster": times(race.ratio),
-            "Goal": times(race.goal) + " MISSED" * (race.margin < 1),
+            "Goal": times(race.goal) + (" MISSED" if race.margin < 1 else ""),
         }
         | ({"How it was timed": race.how or "whole"} if any(one.how for one in races) else {})
         for race in sorted(races, key=lambda race: race.margin)
