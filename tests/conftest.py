@@ -13,6 +13,7 @@ settings.load_profile("seeded")
 
 # pytest's workers take the cores already, and the idle threads of BLAS and OpenMP spin. NumPy is not loaded yet.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1", MKL_NUM_THREADS="1")
+os.environ["COLUMNS"] = "120"  # as in a pipe; printed sentences are wrapped to the terminal's width
 gc.set_threshold(100_000)  # as the `calib` command does; walking the compiler's objects took a fifth of the time
 
 STUDY = """

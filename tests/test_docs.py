@@ -111,7 +111,6 @@ def figures_of(page):
 @each_page
 def test_examples_print_what_the_page_shows(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("COLUMNS", "120")  # as in a pipe; notes under a table are wrapped to the terminal's width
     for block, printed in outputs_of(page.read_text(encoding="utf-8")):
         if not matches(block, printed):
             assert printed == block.text
