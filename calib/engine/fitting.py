@@ -25,7 +25,7 @@ from calib.study.problem import Problem
 from calib_kernels.arrays import Floats, Rows, Splits
 from calib_kernels.metrics.losses import split_means
 
-CHUNK_BYTES = 10_000_000  # smaller ones queue for the GIL; larger ones outgrow what `keep_freed_memory` keeps
+CHUNK_BYTES = 10_000_000  # smaller ones queue for the GIL; larger ones outgrow the processor's cache
 _SHORTCUT_SPLITS = 1_000_000
 
 
