@@ -57,7 +57,7 @@ def _fit(X: Floats, train: Rows, origin: Floats, labels: Floats, penalty: float,
     if not is_stiff and 1 / SINGLE_C < penalty < SINGLE_C:
         kept: Any = slice(None)
         if np.count_nonzero(squares) < 0.9 * len(squares) - 16:  # constant columns, such as the rim of an image
-            narrower = _room(len(design), np.count_nonzero(squares), np.float32)
+            narrower = _room(len(design), int(np.count_nonzero(squares)), np.float32)
             kept = np.argsort(np.r_[False, squares == 0], kind="stable")[: narrower.shape[1]]
             design = design.take(kept, axis=1, out=narrower, mode="clip")
         if (found := _minimise(design, labels, len(coef), penalty, _SLIGHT, is_stiff)) is not None:

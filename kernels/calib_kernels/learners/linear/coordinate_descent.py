@@ -216,7 +216,7 @@ def descend_on_rows(
                     pull += lines[j, row] * residuals[row]
             slope = _best_slope(pull, slopes[j], squares[j], rules)
             step, slopes[j] = slope - slopes[j], slope
-            owed, debtor, centre = step, j, columns.centres[j]
+            owed, debtor, centre = step, j, columns.centres[j]  # type: ignore[assignment]
             drift = max(drift + step * (step * squares[j] - 2 * (pull - pulls[j])), 0.0)
             largest, longest = max(largest, abs(slope)), max(longest, abs(step))
             cost, wasted = cost + price + (step != 0), wasted + (0 if slope else min(price, _LINE * _LAYOUT_COST))

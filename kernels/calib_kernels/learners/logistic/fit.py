@@ -66,7 +66,7 @@ def _stiffness(problem: Problem) -> float:
     """The mean square of the features, times C."""
     squares, values = 0.0, problem.columns.flat
     for i in range(problem.columns.size):
-        squares += values[i] * values[i]
+        squares += values[i] * values[i]  # type: ignore[assignment]
     return squares / (problem.penalty * problem.columns.size)
 
 

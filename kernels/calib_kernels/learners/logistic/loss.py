@@ -74,7 +74,7 @@ def size_of(moves: Reals, logits: Reals) -> float:
 @inline
 def _decay(x: Any) -> Any:
     """`decay`; in single precision, to 7 digits or 1e-15."""
-    if not isinstance(x, float32):
+    if not isinstance(x, float32):  # type: ignore[misc]
         return decay(x)
     y = float32(x) if x < float32(35) else float32(35)
     halvings = np.rint(y * float32(1 / math.log(2)))
