@@ -166,8 +166,8 @@ def _fit_splits(
     """`learners` are some of the problem's, for this sample alone; all of them if more than "splits" is asked for."""
     details, scores = {one.detail for one in requests}, {}
     training, as_trained = for_training(sample, splits, splitter.split_groups)
-    by_sums = [role for role in _by_sums(problem) if role in learners and "splits" in details]
-    errors = {role: squared_errors(problem.learners[role], training.data, as_trained) for role in by_sums}
+    by_sums = {role: problem.learners[role] for role in _by_sums(problem) if role in learners and "splits" in details}
+    errors = squared_errors(by_sums, training.data, as_trained)
     predicting = {role: one for role, one in learners.items() if role not in errors or "examples" in details}
     predictions = replace(problem, learners=predicting).predict(trials, training, splitter, as_trained)
     for request in requests:

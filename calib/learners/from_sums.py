@@ -16,11 +16,17 @@ def sums_suffice(learner: Learner, task: Task, metric: Metric) -> bool:
     return is_line and metric.name == "mse" and not learner.prediction_noise
 
 
-def squared_errors(learner: Learner, data: Datasets, splits: Splits) -> Floats:
-    """Each split's mean, for a learner whose `sums_suffice`."""
-    x, ridge, errors = np.empty((len(data.y), 0)), 0.0, np.empty(splits.n_test.shape)
-    if isinstance(learner, LeastSquares):
-        x, ridge = np.ascontiguousarray(data.X[..., learner.features[0] if learner.features else 0]), learner.ridge
+def squared_errors(learners: dict[str, Learner], data: Datasets, splits: Splits) -> dict[str, Floats]:
+    """Each split's mean, for learners whose `sums_suffice`. Those on one feature share the sums, and so do means."""
+    features = {role: (one.features or [0])[0] for role, one in learners.items() if isinstance(one, LeastSquares)}
+    first = next(iter(features.values()), None)
     tests_held = splits.test is splits.held and splits.n_test is splits.n_held
-    fit_lines(x, data.y, splits, ridge, True, tests_held, errors[..., None])
+    errors: dict[str, Floats] = {}
+    for feature in {features.get(role, first) for role in learners}:
+        roles = [role for role in learners if features.get(role, first) == feature]
+        ridges = np.array([getattr(learners[role], "ridge", np.inf) for role in roles], float)
+        x = data.y if feature is None else np.ascontiguousarray(data.X[..., feature])
+        found = np.empty((len(roles), *splits.n_test.shape))
+        fit_lines(x, data.y, splits, ridges, True, tests_held, found[..., None])
+        errors |= zip(roles, found, strict=True)
     return errors

@@ -52,8 +52,8 @@ class LeastSquares(Learner):
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
         n_features = data.X.shape[2]
         if n_features == 1 and not data.n_classes:
-            predictions = np.empty(splits.test.shape)
-            fit_lines(data.X.reshape(data.y.shape), data.y, splits, self.ridge, False, False, predictions)
+            predictions, ridges = np.empty(splits.test.shape), np.array([self.ridge], float)
+            fit_lines(data.X.reshape(data.y.shape), data.y, splits, ridges, False, False, predictions[None])
             return predictions
         predictions, unsolved = blank_predictions(data, splits, probabilities), np.ones(splits.n_test.shape, bool)
         for solver in _solvers(n_features, splits, probabilities):

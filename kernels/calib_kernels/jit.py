@@ -41,3 +41,6 @@ vector_kernel = partial(Kernel, fastmath={"reassoc", "contract", "nsz"}, _nrt=Tr
 
 inline = partial(Kernel, fastmath=False, _nrt=False, forceinline=True)
 """A small step that only other kernels call. It counts no references, so it may neither make nor return an array."""
+
+vector_inline = partial(vector_kernel, _nrt=False, forceinline=True)
+"""An `inline` whose sums may be reordered."""

@@ -16,6 +16,10 @@ LINES = [
 ]
 
 
+def errors_alone(learner, data, splits):
+    return squared_errors({"a": learner}, data, splits)["a"]
+
+
 def plain_errors(learner, data, splits):
     errors = np.empty(splits.n_test.shape)
     for trial, split in np.ndindex(errors.shape):
@@ -38,16 +42,28 @@ def test_errors_are_those_of_a_fresh_fit(keys, layout):
         data, splits, _ = make_case(seed, 0, quirk, layout)
         if np.array_equal(splits.test, splits.held):
             splits = splits._replace(held=splits.test, n_held=splits.n_test)
-        ours, plain = (np.sqrt(errors(learner, data, splits)) for errors in (squared_errors, plain_errors))
+        ours, plain = (np.sqrt(errors(learner, data, splits)) for errors in (errors_alone, plain_errors))
         # Neither side knows a residual better than the last digit of the largest response.
         assert ours == pytest.approx(plain, rel=1e-10, abs=np.spacing(np.abs(data.y).max()))
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_no_digit_depends_on_which_learners_share_the_sums(layout):
+    learners = {str(keys): make_learner(keys, "a.") for keys in [*LINES, LINES[1] | {"ridge": 2}]}
+    for seed, quirk in enumerate(QUIRKS):
+        data, splits, _ = make_case(seed, 0, quirk, layout)
+        if np.array_equal(splits.test, splits.held):
+            splits = splits._replace(held=splits.test, n_held=splits.n_test)
+        together = squared_errors(learners, data, splits)
+        for name, learner in learners.items():
+            np.testing.assert_array_equal(together[name], errors_alone(learner, data, splits))
 
 
 def test_a_line_that_fits_almost_exactly_keeps_its_digits():
     learner, (data, splits, _) = make_learner(LINES[1], "a."), make_case(0, 0)
     data = data._replace(y=3 * data.X[..., 0] + 1e-6 * data.X[..., 1])
     splits = splits._replace(held=splits.test, n_held=splits.n_test)
-    assert squared_errors(learner, data, splits) == pytest.approx(plain_errors(learner, data, splits), rel=1e-7, abs=0)
+    assert errors_alone(learner, data, splits) == pytest.approx(plain_errors(learner, data, splits), rel=1e-7, abs=0)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices, Sorter, sort_rows
 from calib_kernels.learners.trees.nodes import Stretch, Words, midway, row_at
-from calib_kernels.learners.trees.vectors import trailing_zeros
+from calib_kernels.vectors import trailing_zeros
 
 FORWARDS, BACKWARDS = np.False_, np.True_  # a literal would compile its callee once for each value
 _SHIFT, _BIT = uint64(6), uint64(63)

@@ -45,7 +45,8 @@ from calib_kernels.learners.trees.nodes import (
     row_at,
 )
 from calib_kernels.learners.trees.thresholds import Thresholds
-from calib_kernels.learners.trees.vectors import (
+from calib_kernels.splits.training_rows import training_rows
+from calib_kernels.vectors import (
     LANES,
     Vector,
     aligned,
@@ -59,7 +60,6 @@ from calib_kernels.learners.trees.vectors import (
     trailing_zeros,
     zero_unless,
 )
-from calib_kernels.splits.training_rows import training_rows
 
 ENTROPY_ERROR = 2.8e-3  # per row, of `entropy_terms`, with room for single-precision sums over the classes
 ENTROPY_OFFSET = 0.1456257  # per row: what those terms leave out

@@ -10,7 +10,7 @@ from calib_kernels.arrays import Floats
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
 from calib_kernels.learners.trees.nodes import STEP, Node, Stretch, add_to_tests, row_at
-from calib_kernels.learners.trees.vectors import LANES, bits, load, splat, store, store_flagged
+from calib_kernels.vectors import LANES, bits, load, splat, store, store_flagged
 
 Integers = NDArray[int64]
 

@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from calib_kernels.arrays import Floats, Rows
 from calib_kernels.jit import inline
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.vectors import (
+from calib_kernels.vectors import (
     LANES,
     Vector,
     bits,

@@ -8,7 +8,7 @@ from numpy import uint32, uint64
 from calib_kernels.arrays import Datasets, Floats
 from calib_kernels.jit import inline, kernel
 from calib_kernels.learners.trees.column_order import ONE, ZERO, Indices
-from calib_kernels.learners.trees.vectors import LANES
+from calib_kernels.vectors import LANES
 
 MOST_CLASSES = 255
 LARGEST_POOL = 2**16 - 1

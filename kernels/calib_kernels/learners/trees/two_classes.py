@@ -36,7 +36,7 @@ from calib_kernels.learners.trees.nodes import (
     route,
     row_at,
 )
-from calib_kernels.learners.trees.vectors import (
+from calib_kernels.vectors import (
     FLAGS,
     LANES,
     aligned,

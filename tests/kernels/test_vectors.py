@@ -4,8 +4,9 @@ import numba
 import numpy as np
 import pytest
 
-from calib_kernels.learners.trees import nodes, vectors
-from calib_kernels.learners.trees.vectors import LANES, bits, convert, gather, largest, load, store, store_flagged
+from calib_kernels import vectors
+from calib_kernels.learners.trees import nodes
+from calib_kernels.vectors import LANES, bits, convert, gather, largest, load, store, store_flagged
 
 
 def use_vectors(places, table, words, kept, halves):
