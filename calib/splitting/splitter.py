@@ -18,7 +18,7 @@ class Size(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Splitter(ABC):
-    """`count` draws of splits of `n` rows. Fewer draws are the first of more, so that tests can share fits."""
+    """Splits `n` rows, `count` times. A larger `count` starts with the same splits, so that tests can share fits."""
 
     stream_tag: ClassVar[str]  # part of the name of each fit's random stream: to change it changes what a seed gives
     redraws: ClassVar[bool] = False  # whether it has `redraw` in place of `draw`
