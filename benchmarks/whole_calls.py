@@ -68,6 +68,8 @@ def files(rng: np.random.Generator, folder: Path, wanted: Wanted) -> Iterator[Ra
     for rows in 100, 1_000_000:
         if wanted(title := f"file of right and wrong answers, rows={rows}, command calib test"):
             _flags(rng, rows).to_csv(path := folder / "answers.csv", index=False)
+            if rows == 100:
+                command_seconds(CALIB, "test", path, "--y-true", "none")  # compiles
             yield _command(
                 title, ["test", path, "--y-true", "none"], T_TEST, path, "makes a t test, and we a bootstrap"
             )

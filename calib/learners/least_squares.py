@@ -14,6 +14,7 @@ from calib_kernels.arrays import Datasets, Floats, Seeds, Splits
 from calib_kernels.jit import Kernel
 from calib_kernels.learners.class_scores import TIE
 from calib_kernels.learners.linear.cholesky import DEPENDENT
+from calib_kernels.learners.linear.few_features import MOST_FEATURES, MOST_ROWS, predict_few_features
 from calib_kernels.learners.linear.least_squares import NARROW, predict_least_squares
 from calib_kernels.learners.linear.left_out import predict_left_out
 from calib_kernels.learners.linear.line import fit_lines
@@ -50,13 +51,12 @@ class LeastSquares(Learner):
             )
 
     def _predict(self, data: Datasets, splits: Splits, seeds: Seeds, probabilities: bool) -> Floats:
-        n_features = data.X.shape[2]
-        if n_features == 1 and not data.n_classes:
+        if data.X.shape[2] == 1 and not data.n_classes:
             predictions, ridges = np.empty(splits.test.shape), np.array([self.ridge], float)
             fit_lines(data.X.reshape(data.y.shape), data.y, splits, ridges, False, False, predictions[None])
             return predictions
         predictions, unsolved = blank_predictions(data, splits, probabilities), np.ones(splits.n_test.shape, bool)
-        for solver in _solvers(n_features, splits, probabilities):
+        for solver in _solvers(data, splits, probabilities):
             if unsolved.any():
                 solver(data, splits, self.ridge, probabilities or not data.n_classes, with_width(predictions), unsolved)
         for fit in fits(data, splits, predictions, unsolved):
@@ -67,11 +67,14 @@ class LeastSquares(Learner):
         return predictions
 
 
-def _solvers(n_features: int, splits: Splits, probabilities: bool) -> Iterator[Kernel]:
+def _solvers(data: Datasets, splits: Splits, probabilities: bool) -> Iterator[Kernel]:
     """The kernels that may suit some split, the fastest first. What they all leave is fitted afresh."""
+    n_features = data.X.shape[2]
     # The pool's fit has seen the held row, whose trace in a score could break the ties that AUC counts.
     if n_features < splits.pool and not probabilities and splits.n_test[:, 0].min() == 1:
         yield predict_left_out
+    if n_features <= MOST_FEATURES and splits.pool <= MOST_ROWS and data.n_classes <= 2 and not probabilities:
+        yield predict_few_features
     if n_features <= max(NARROW, splits.pool):
         yield predict_least_squares
     if n_features > NARROW:

@@ -78,10 +78,12 @@ def assert_least_squares_matches(case, ridge):
 
 @every_quirk
 @pytest.mark.parametrize("ridge", [0.0, 2.0])
-@pytest.mark.parametrize("path", ["normal equations", "line", "afresh"])
+@pytest.mark.parametrize("path", ["few features", "normal equations", "line", "afresh"])
 def test_least_squares_is_linear_regression_or_ridge(quirk, ridge, path, monkeypatch):
     if path == "afresh":
         monkeypatch.setattr(least_squares, "_solvers", lambda *_: [])
+    if path == "normal equations":
+        monkeypatch.setattr(least_squares, "MOST_FEATURES", 0)
     for case in cases(quirk, (0,), n_features=1) if path == "line" else cases(quirk, (0, 2, 4)):
         assert_least_squares_matches(case, ridge)
 
@@ -98,6 +100,16 @@ def test_least_squares_on_wide_and_long_data(n, n_features, quirk, ridge):
 def test_least_squares_with_more_features_than_rows(quirk, ridge):
     for case in cases(quirk, (0, 2, 7), n=24, n_features=210):
         assert_least_squares_matches(case, ridge)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 2.0])
+@pytest.mark.parametrize(("n_features", "n_classes"), [(1, 2), (2, 0), (2, 2), (3, 0), (6, 0), (6, 2)])
+def test_few_sound_features_need_no_other_kernel(n_features, n_classes, ridge, monkeypatch):
+    case = make_case(3, n_classes, n_features=n_features, trials=1, n_splits=35)
+    assert_least_squares_matches(case, ridge)
+    expected = LeastSquares(ridge=ridge).predict(*case)
+    monkeypatch.setattr(least_squares, "predict_least_squares", None)
+    np.testing.assert_array_equal(LeastSquares(ridge=ridge).predict(*case), expected)
 
 
 @pytest.mark.parametrize("n_classes", [0, 7])
