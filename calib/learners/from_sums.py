@@ -18,13 +18,14 @@ def sums_suffice(learner: Learner, task: Task, metric: Metric) -> bool:
 
 def squared_errors(learners: dict[str, Learner], data: Datasets, splits: Splits) -> dict[str, Floats]:
     """Each split's mean, for learners whose `sums_suffice`. Those on one feature share the sums, and so do means."""
-    features = {role: (one.features or [0])[0] for role, one in learners.items() if isinstance(one, LeastSquares)}
+    lines = {role: one for role, one in learners.items() if isinstance(one, LeastSquares)}
+    features = {role: (one.features or [0])[0] for role, one in lines.items()}
     first = next(iter(features.values()), None)
     tests_held = splits.test is splits.held and splits.n_test is splits.n_held
     errors: dict[str, Floats] = {}
     for feature in {features.get(role, first) for role in learners}:
         roles = [role for role in learners if features.get(role, first) == feature]
-        ridges = np.array([getattr(learners[role], "ridge", np.inf) for role in roles], float)
+        ridges = np.array([lines[role].ridge if role in lines else np.inf for role in roles], float)
         x = data.y if feature is None else np.ascontiguousarray(data.X[..., feature])
         found = np.empty((len(roles), *splits.n_test.shape))
         fit_lines(x, data.y, splits, ridges, True, tests_held, found[..., None])
