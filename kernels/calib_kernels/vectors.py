@@ -102,6 +102,12 @@ def _as_vector(context: Any, builder: Any, value: Any, kind: Any, vector: _Vecto
     return _shuffle(builder, _from_lanes(builder, [lane]), [0] * vector.count)
 
 
+def _entries(array: np.ndarray, index: Any, count: int) -> tuple[Any, ...]:
+    """As in `_address`, an index that is too short means the start of its line."""
+    *line, first = [*map(int, np.atleast_1d(index)), *[0] * array.ndim][: array.ndim]
+    return *line, first + np.arange(count)
+
+
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_vector_address(context, builder, signature, values, signature.return_type), align=1)
 
@@ -109,8 +115,7 @@ def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiled(lambda array, _, n: _Vector(array.dtype, n.literal_value), _load, types.Array, types.Type, types.Literal)
 def load(array: np.ndarray, index: Any, count: int) -> Vector:
     """A constant `count` of entries from `index` on, along the last axis of a contiguous array."""
-    *line, first = map(int, np.atleast_1d(index))
-    return array[tuple(line)][first + np.arange(count)]
+    return array[_entries(array, index, count)]
 
 
 def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -121,8 +126,7 @@ def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 @_compiled(lambda *_: types.none, _store, types.Array, types.Type, _Vector)
 def store(array: np.ndarray, index: Any, vector: Vector) -> None:
     """The reverse of `load`. The array must have the vector's type."""
-    *line, first = map(int, np.atleast_1d(index))
-    array[tuple(line)][first + np.arange(len(vector))] = vector
+    array[_entries(array, index, len(vector))] = vector
 
 
 def _gather(context: Any, builder: Any, signature: Any, values: Any) -> Any:
