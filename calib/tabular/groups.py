@@ -31,6 +31,8 @@ _NAMES = {
 }
 _COUNTS = r"(n|num|number|count|total|has|is|per)( .*)? (?!id$)\w+|.* per .*"  # as n_patients and visits_per_patient
 _DATE = r"^(\d{4}[-/.]\d\d?|\d\d?[-/. ]\w+[-/. ]\d{2,4}|\d\d?:\d\d)([-/. T:].*)?$"
+_SENTENCE = r"^(\S+\s+){4}"
+_DECIMAL = r"^[-+]?\d*[.,]\d+$"  # a measure is text if one cell holds a remark
 _FEWEST_UNNAMED = 20
 _MOST_COMPARED, _MOST_PAIRS = 30, 1000  # of other columns, and of rows
 _FALSE_ALARMS = 0.001  # in a table
@@ -90,7 +92,7 @@ def _repeats_identifiers(
     is_even = sizes.var() < sizes.mean() / 4 and count > sizes.mean()  # by chance the variance would equal the mean
     if column.type == pa.string():
         values = pc.unique(column)
-        if _share(values, _DATE) > 0.5 or _share(values, r"^(\S+\s+){4}") > 0.5:
+        if any(_share(values, pattern) > 0.5 for pattern in (_DATE, _SENTENCE, _DECIMAL)):
             return False
         is_shaped = _share(values, r"^\S*\d\S*$") > 0.9 or count >= rows / 10
         if is_shaped and (count >= rows / 10 or is_even):

@@ -8,6 +8,7 @@ import pytest
 import calib
 from calib import InputError
 from calib.tabular.features import code_table
+from calib.tabular.groups import likely_groups
 
 RNG = np.random.default_rng(0)
 EVEN, UNEVEN = np.repeat(np.arange(200), 3), RNG.integers(200, size=600)
@@ -45,6 +46,11 @@ def coded(table, **keys):
 @pytest.mark.parametrize("name", GROUPS)
 def test_a_column_of_groups_is_found_by_its_name_or_its_values(name):
     assert list(code_table(pa.table(VISITS.assign(**{name: GROUPS[name]})), "y").likely_groups) == [name]
+
+
+def test_a_measure_with_a_stray_remark_is_not():
+    weights = ["about 70", *(f"{50 + number / 10:.1f}" for number in UNEVEN[1:])]
+    assert not likely_groups(pa.table(VISITS.assign(weight=weights)), "y", [])
 
 
 def test_ordinary_features_are_not():
