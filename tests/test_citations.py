@@ -79,6 +79,15 @@ def test_users_parts_cite_nothing_whatever_their_names():
     assert cited(run(DIETTERICH, own, trials=2)) == {"dietterich1998"}
 
 
+@pytest.mark.parametrize("parts", [2, 3])
+def test_a_study_cites_the_correction_if_its_own_source_gives_groups(parts):
+    def visits(rng, n):
+        return (rng.normal(size=(n, 1)), rng.normal(size=n), np.arange(n) // 2)[:parts]
+
+    result = run({"source": visits, "n": 40, "a": "constant", "b": "least_squares"}, {"name": "wald_cv"}, trials=2)
+    assert ("bell2002" in cited(result)) == (parts == 3)
+
+
 def test_a_stored_version_stays_text():
     (entry,) = parse_string(Bibliography("1.0+a_b}, %\\input{é").render("", "bibtex"), "bibtex").entries.values()
     assert entry.fields["note"] == "version 1.0+a-b-input-"

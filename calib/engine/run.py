@@ -174,8 +174,11 @@ def _summary_rows(study: Study, runs: list[JobRun], readers: list[BlockReader], 
 
 def _write_summary(study: Study, rows: list[Row], others: list[Versions], folder: Folder) -> None:
     notes = list(dict.fromkeys(note for problem in study.problems for note in problem.notes()))
+    problems = [
+        keys | one.source.findings() for keys, one in zip(study.identity["problem"], study.problems, strict=True)
+    ]
     metadata = provenance(study.text) | {
-        "resolved": json.dumps(study.identity),
+        "resolved": json.dumps(study.identity | {"problem": problems}),
         "notes": json.dumps([*notes, other_versions_note(others)] if others else notes),
         "other_versions": json.dumps(others),
         "jobs": json.dumps({series_of(study, job): [cell.id for cell in job.cells] for job in study.jobs}),

@@ -166,6 +166,9 @@ class Custom(Source):
             )
         return notes
 
+    def findings(self) -> dict[str, Any]:
+        return {"groups": True} if self._first_draws.has_groups else {}
+
     def has_unrelated_rows(self, n: int) -> bool:
         return False
 

@@ -37,6 +37,10 @@ class Source(Settings):
         """Raise `InputError` if this truth cannot be measured for data sets of `n` rows. Its draws have `drawn`."""
         self.check(drawn)
 
+    def findings(self) -> dict[str, Any]:
+        """What the draws show beyond the `identity`, for the methods paragraph."""
+        return {}
+
     def has_unrelated_rows(self, n: int) -> bool:
         """Whether the last rows of a draw of `n` are new rows to the first, however many there are."""
         return True
