@@ -9,8 +9,11 @@ from calib_kernels.random.streams import State, below, start, two_below
 
 
 @inline
-def _swap(deck: Rows, here: uint64, ahead: uint64) -> None:
-    deck[here], deck[here + ahead] = deck[here + ahead], deck[here]
+def _swap(deck: Rows, here: uint64, ahead: uint64) -> np.int32:
+    """Returns the row that is now `here`."""
+    row = deck[here + ahead]
+    deck[here + ahead], deck[here] = deck[here], row
+    return row
 
 
 @inline
@@ -20,13 +23,11 @@ def _shuffle_front(state: State, deck: Rows, front: Rows) -> State:
     for pair in range(count >> one):
         here = pair + pair
         state, first, second = two_below(state, size - here, size - here - one)
-        _swap(deck, here, first)
-        _swap(deck, here + one, second)
+        front[here] = _swap(deck, here, first)
+        front[here + one] = _swap(deck, here + one, second)
     if count & one:
         state, first, _ = two_below(state, size - count + one, max(size - count, one))
-        _swap(deck, count - one, first)
-    for place in range(count):
-        front[place] = deck[place]
+        front[count - one] = _swap(deck, count - one, first)
     return state
 
 
