@@ -3,18 +3,21 @@
 import math
 
 import numpy as np
-from numpy import uint32
+from numpy import uint32, uint64
 
-from calib_kernels.arrays import Datasets, Floats, Rows, Splits
-from calib_kernels.jit import kernel, vector_kernel
+from calib_kernels.arrays import Datasets, Flags, Floats, Rows, Splits
+from calib_kernels.jit import inline, kernel, vector_inline
 from calib_kernels.learners.class_scores import present_classes, store_classes
 from calib_kernels.splits.training_rows import first_rows, training_rows
 
+Normals = tuple[Floats, Floats, Floats]  # means, inverse variances, and logs of the prior times the density's constant
+
 _SMOOTHING = 1e-9  # scikit-learn's `var_smoothing`
 _KEPT_SHARE = 1e-5  # of a class's sum of squares in the pool, for the difference to have ten digits
+_CHUNK = 72  # test rows; with a power of two, a row's entries would crowd into a few sets of the cache
 
 
-@kernel
+@inline
 def _accumulate(X: Floats, y: Floats, rows: Rows, sign: float, counts: Floats, moments: Floats) -> None:
     """Add or subtract rows. `moments` (3, classes, features) holds an origin, and sums and squares measured from it.
 
@@ -33,33 +36,43 @@ def _accumulate(X: Floats, y: Floats, rows: Rows, sign: float, counts: Floats, m
             moments[2, code, column] += sign * offset * offset
 
 
-@kernel
-def _recount_inaccurate(
-    X: Floats, y: Floats, held: Rows, pool: int, total: Floats, counts: Floats, moments: Floats
-) -> None:
-    """Sum afresh those classes in which subtraction left too few digits."""
-    stale, any_stale = np.zeros(len(counts)), False
+@inline
+def _copy(source: Floats, target: Floats) -> None:
+    for place in range(uint64(len(source))):
+        target[place] = source[place]
+
+
+@inline
+def _flag_inaccurate(total: Floats, counts: Floats, moments: Floats, stale: Flags) -> bool:
+    """Flag and empty those classes in which subtraction left too few digits. Says whether there are any."""
+    any_stale = False
     for code in range(len(counts)):
         faults = 0
-        for column in range(X.shape[1] if counts[code] else 0):
+        for column in range(moments.shape[2] if counts[code] else 0):
             spread = moments[2, code, column] - moments[1, code, column] * moments[1, code, column] / counts[code]
             faults += not spread >= _KEPT_SHARE * total[2, code, column]
+        stale[code] = faults > 0
         if faults:
-            stale[code], counts[code], any_stale = 1.0, 0.0, True
-    if any_stale:
-        rows, count = training_rows(held, np.int32(len(held)), pool), 0
-        for row in rows:
-            rows[count] = row
-            count += stale[uint32(y[row])] > 0
-        _accumulate(X, y, rows[:count], np.float64(1), counts, moments)
+            counts[code], any_stale = 0.0, True
+    return any_stale
 
 
 @kernel
-def _normals(counts: Floats, moments: Floats, classes: Rows) -> tuple[Floats, Floats, Floats]:
-    """Each present class's means, inverse variances, and log of its prior times its density's constant."""
-    n_features, n_train = moments.shape[2], 0.0
-    means, precisions = np.empty((len(classes), n_features)), np.empty((len(classes), n_features))
-    sums, squares = np.zeros(n_features), np.zeros(n_features)
+def _recount(X: Floats, y: Floats, rows: Rows, stale: Flags, counts: Floats, moments: Floats) -> None:
+    """Sum those of the `rows` whose class is `stale`, and spoil `rows`."""
+    count = 0
+    for row in rows:
+        rows[count] = row
+        count += stale[uint32(y[row])]
+    _accumulate(X, y, rows[:count], np.float64(1), counts, moments)
+
+
+@inline
+def _normals(counts: Floats, moments: Floats, classes: Rows, normals: Normals, sums: Floats, squares: Floats) -> None:
+    """Fill `normals` for each present class. `sums` and `squares` are room for a number for each feature."""
+    (means, precisions, constants), n_features, n_train = normals, moments.shape[2], 0.0
+    for column in range(n_features):
+        sums[column] = squares[column] = 0.0
     for slot, code in enumerate(classes):
         count = counts[code]
         n_train += count
@@ -74,7 +87,6 @@ def _normals(counts: Floats, moments: Floats, classes: Rows) -> tuple[Floats, Fl
     widest = 0.0
     for column in range(n_features):
         widest = max(widest, (squares[column] - sums[column] * sums[column] / n_train) / n_train)
-    constants = np.empty(len(classes))
     for slot, code in enumerate(classes):
         constants[slot] = math.log(counts[code])
         for column in range(n_features):
@@ -85,17 +97,16 @@ def _normals(counts: Floats, moments: Floats, classes: Rows) -> tuple[Floats, Fl
             for column in range(first, min(first + 16, n_features)):
                 product *= precisions[slot, column] * widest
             constants[slot] += 0.5 * math.log(product)
-    return means, precisions, constants
 
 
-@vector_kernel
-def _log_densities(X: Floats, rows: Rows, means: Floats, precisions: Floats, constants: Floats) -> Floats:
-    """Shape (classes, rows). The rows are transposed, so that the inner loop runs along them."""
-    columns, scores = np.empty((X.shape[1], len(rows))), np.empty((len(means), len(rows)))
+@vector_inline
+def _log_densities(X: Floats, rows: Rows, normals: Normals, columns: Floats, scores: Floats) -> None:
+    """Fill `scores` (classes, rows). The rows are transposed into `columns`, so that the inner loop runs along them."""
+    means, precisions, constants = normals
     for position in range(len(rows)):
         for column in range(X.shape[1]):
             columns[column, position] = X[uint32(rows[position]), column]
-    for slot in range(len(means)):
+    for slot in range(len(scores)):
         for position in range(len(rows)):
             scores[slot, position] = constants[slot]
         for column in range(X.shape[1]):
@@ -103,31 +114,41 @@ def _log_densities(X: Floats, rows: Rows, means: Floats, precisions: Floats, con
             for position in range(len(rows)):
                 offset = columns[column, position] - mean
                 scores[slot, position] -= weight * offset * offset
-    return scores
 
 
 @kernel
 def predict_naive_bayes(data: Datasets, splits: Splits, probabilities: bool, out: Floats) -> None:
     """Fill the zeroed `out` (trials, splits, test rows, width) with classes or probabilities."""
     test, n_test, held, n_held, pool = splits
-    everything, shape = first_rows(pool), (3, data.n_classes, data.X.shape[2])
+    n_classes, n_features, most = data.n_classes, data.X.shape[2], min(_CHUNK, test.shape[2])
+    everything, stale = first_rows(pool), np.empty(n_classes, np.bool_)
+    # With few features, making these anew would take longer than the fit.
+    total_counts, counts = np.empty(n_classes), np.empty(n_classes)
+    total, moments = np.zeros((3, n_classes, n_features)), np.zeros((3, n_classes, n_features))
+    flat_total, flat_moments = total.reshape(-1), moments.reshape(-1)
+    normals = np.empty((n_classes, n_features)), np.empty((n_classes, n_features)), np.empty(n_classes)
+    sums, squares = np.empty(n_features), np.empty(n_features)
+    columns, scores = np.empty((n_features, most)), np.empty(n_classes * most)
     for trial in range(len(test)):
-        X, y = data.X[trial], data.y[trial]
-        total_counts, total, has_total = np.zeros(data.n_classes), np.zeros(shape), False
+        X, y, has_total = data.X[trial], data.y[trial], False
         for split in range(test.shape[1]):
             rows = held[trial, split][: n_held[trial, split]]
             if 2 * len(rows) >= pool:
-                counts, moments = np.zeros(data.n_classes), np.zeros(shape)
+                counts[:] = 0.0
                 _accumulate(X, y, training_rows(rows, n_held[trial, split], pool), np.float64(1), counts, moments)
             else:
                 if not has_total:
+                    total_counts[:], has_total = 0.0, True
                     _accumulate(X, y, everything, np.float64(1), total_counts, total)
-                counts, moments, has_total = total_counts.copy(), total.copy(), True
+                _copy(total_counts, counts)
+                _copy(flat_total, flat_moments)
                 _accumulate(X, y, rows, np.float64(-1), counts, moments)
-                _recount_inaccurate(X, y, rows, pool, total, counts, moments)
+                if _flag_inaccurate(total, counts, moments, stale):
+                    _recount(X, y, training_rows(rows, n_held[trial, split], pool), stale, counts, moments)
             classes = present_classes(counts)
-            means, precisions, constants = _normals(counts, moments, classes)
-            for first in range(0, n_test[trial, split], 128):
-                rows = test[trial, split][first : min(first + 128, n_test[trial, split])]
-                scores = _log_densities(X, rows, means, precisions, constants)
-                store_classes(scores, classes, probabilities, out[trial, split][first:])
+            _normals(counts, moments, classes, normals, sums, squares)
+            for first in range(0, n_test[trial, split], _CHUNK):
+                rows = test[trial, split][first : min(first + _CHUNK, n_test[trial, split])]
+                own = scores[: len(classes) * len(rows)].reshape(len(classes), len(rows))
+                _log_densities(X, rows, normals, columns, own)
+                store_classes(own, classes, probabilities, out[trial, split][first:])
