@@ -12,7 +12,7 @@ from calib_experiments.conclusions import by_side, conclusion
 from calib_experiments.estimates import Estimate, mean, rates
 from calib_experiments.frame import Claim, Findings, Run, Section
 
-RESULTS_TRIALS = 2000
+RESULTS_TRIALS = 10_000
 ALPHA = 0.05
 RERUNS = 4
 RECOMMENDED, ONE_REPEAT = (f"corrected_kfold_t, {folds_in_words(10, repeats)}" for repeats in (10, 1))
