@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from calib.tabular.cell_values import numbers_in
+from calib.tabular.cell_values import first_non_number, numbers_in
 from calib.tabular.leaks import is_named_as_identifier
 
 Codes = NDArray[np.int32]
@@ -32,7 +32,7 @@ _NAMES = {
 _COUNTS = r"(n|num|number|count|total|has|is|per)( .*)? (?!id$)\w+|.* per .*"  # as n_patients and visits_per_patient
 _DATE = r"^(\d{4}[-/.]\d\d?|\d\d?[-/. ]\w+[-/. ]\d{2,4}|\d\d?:\d\d)([-/. T:].*)?$"
 _SENTENCE = r"^(\S+\s+){4}"
-_DECIMAL = r"^[-+]?\d*[.,]\d+$"  # a measure is text if one cell holds a remark
+_DECIMAL = r"^[-+]?\d*[.,]\d+$"
 _FEWEST_UNNAMED = 20
 _MOST_COMPARED, _MOST_PAIRS = 30, 1000  # of other columns, and of rows
 _FALSE_ALARMS = 0.001  # in a table
@@ -92,7 +92,8 @@ def _repeats_identifiers(
     is_even = sizes.var() < sizes.mean() / 4 and count > sizes.mean()  # by chance the variance would equal the mean
     if column.type == pa.string():
         values = pc.unique(column)
-        if any(_share(values, pattern) > 0.5 for pattern in (_DATE, _SENTENCE, _DECIMAL)):
+        is_measure_with_remark = _share(values, _DECIMAL) > 0.5 and first_non_number(column) is not None
+        if is_measure_with_remark or _share(values, _DATE) > 0.5 or _share(values, _SENTENCE) > 0.5:
             return False
         is_shaped = _share(values, r"^\S*\d\S*$") > 0.9 or count >= rows / 10
         if is_shaped and (count >= rows / 10 or is_even):

@@ -50,7 +50,12 @@ def test_a_column_of_groups_is_found_by_its_name_or_its_values(name):
 
 def test_a_measure_with_a_stray_remark_is_not():
     weights = ["about 70", *(f"{50 + number / 10:.1f}" for number in UNEVEN[1:])]
-    assert not likely_groups(pa.table(VISITS.assign(weight=weights)), "y", [])
+    assert not likely_groups(pa.table(VISITS).append_column("weight", [weights]), "y", [])
+
+
+def test_codes_that_all_look_like_decimals_are():
+    codes = [f"{number // 20}.{number % 20}" for number in UNEVEN]
+    assert list(likely_groups(pa.table(VISITS).append_column("plot", [codes]), "y", [])) == ["plot"]
 
 
 def test_ordinary_features_are_not():
