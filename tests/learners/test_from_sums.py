@@ -16,6 +16,14 @@ LINES = [
 ]
 
 
+def every_quirk(layout):
+    for seed, quirk in enumerate(QUIRKS):
+        data, splits, _ = make_case(seed, 0, quirk, layout)
+        if np.array_equal(splits.test, splits.held):
+            splits = splits._replace(held=splits.test, n_held=splits.n_test)
+        yield data, splits
+
+
 def errors_alone(learner, data, splits):
     return squared_errors({"a": learner}, data, splits)["a"]
 
@@ -38,10 +46,7 @@ def plain_errors(learner, data, splits):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_errors_are_those_of_a_fresh_fit(keys, layout):
     learner = make_learner(keys, "a.")
-    for seed, quirk in enumerate(QUIRKS):
-        data, splits, _ = make_case(seed, 0, quirk, layout)
-        if np.array_equal(splits.test, splits.held):
-            splits = splits._replace(held=splits.test, n_held=splits.n_test)
+    for data, splits in every_quirk(layout):
         ours, plain = (np.sqrt(errors(learner, data, splits)) for errors in (errors_alone, plain_errors))
         # Neither side knows a residual better than the last digit of the largest response.
         assert ours == pytest.approx(plain, rel=1e-10, abs=np.spacing(np.abs(data.y).max()))
@@ -50,10 +55,7 @@ def test_errors_are_those_of_a_fresh_fit(keys, layout):
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_no_digit_depends_on_which_learners_share_the_sums(layout):
     learners = {str(keys): make_learner(keys, "a.") for keys in [*LINES, LINES[1] | {"ridge": 2}]}
-    for seed, quirk in enumerate(QUIRKS):
-        data, splits, _ = make_case(seed, 0, quirk, layout)
-        if np.array_equal(splits.test, splits.held):
-            splits = splits._replace(held=splits.test, n_held=splits.n_test)
+    for data, splits in every_quirk(layout):
         together = squared_errors(learners, data, splits)
         for name, learner in learners.items():
             np.testing.assert_array_equal(together[name], errors_alone(learner, data, splits))

@@ -124,7 +124,7 @@ def fit_lines(
                 else:
                     line = found[0, split], found[1, split]
                     _use(line, level, table, test[trial, split], n_test[trial, split], scored, out[one, trial, split])
-        for one in range(uint64(len(ridges))):
+        for one in range(uint64(len(ridges))):  # only now, since a fresh fit overwrites the table and the sums
             for split in range(uint64(n_splits)):
                 if not kept[one, split]:
                     rows = training_rows(held[trial, split], n_held[trial, split], pool)
